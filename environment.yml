@@ -1,0 +1,37 @@
+# Everything native that Tarn builds, lints and tests with. `./dev` creates this environment.
+name: tarn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx_linux-64=14.3
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - mold=2.40
+  - patchelf
+  - pkg-config
+  # Libraries
+  - libarrow=25.0
+  - libparquet=25.0
+  - libduckdb=1.5.1
+  - croaring=4
+  - nlohmann_json=3
+  - libsqlite=3
+  - cli11=2
+  - libedit=3.1
+  - fmt=12
+  - indicators=2.3
+  - libiconv=1
+  - zlib=1
+  # Tests and lint
+  - gtest=1
+  - rapidcheck=2023.4.13
+  - clang-tools=21.1
+  - clang-21=21.1 # for the compiler headers, such as stddef.h, that clang-tidy needs
+  - shellcheck=0.11
+  - python=3.12
+  - pip
+  - openjdk=21
+  - maven=3
