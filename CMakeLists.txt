@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.28)
+project(tarn VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(GTest REQUIRED)
+find_package(indicators REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(roaring REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
+find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+
+# The DuckDB package holds only the library; `./dev` unpacks the headers of the same version.
+set(TARN_DUCKDB "" CACHE PATH "Folder with the headers of DuckDB")
+set(DUCKDB_INCLUDES src/include extension/parquet/include third_party/fastpforlib
+                    third_party/parquet third_party/thrift)
+list(TRANSFORM DUCKDB_INCLUDES PREPEND ${TARN_DUCKDB}/)
+
+set(COMMON_HEADERS <algorithm> <chrono> <functional> <map> <memory> <mutex> <optional> <ranges>
+                   <set> <span> <stop_token> <string> <unordered_map> <variant> <vector>
+                   <fmt/format.h>)
+
+# One folder of src/tarn is one library. USES names the layers below it, LINKS the outside
+# libraries, and HEAVY the headers worth precompiling.
+function(tarn_layer name)
+  cmake_parse_arguments(ARG "" "" "USES;LINKS;HEAVY" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS src/tarn/${name}/*.cc)
+  list(TRANSFORM ARG_USES PREPEND tarn_)
+  add_library(tarn_${name} STATIC ${sources})
+  target_include_directories(tarn_${name} PUBLIC src)
+  target_link_libraries(tarn_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LINKS})
+  target_precompile_headers(tarn_${name} PRIVATE ${COMMON_HEADERS} ${ARG_HEAVY})
+endfunction()
+
+set(ARROW Arrow::arrow_shared Parquet::parquet_shared)
+set(JSON nlohmann_json::nlohmann_json)
+
+tarn_layer(base LINKS Threads::Threads ZLIB::ZLIB)
+tarn_layer(table USES base LINKS roaring::roaring)
+tarn_layer(storage USES base)
+tarn_layer(avro USES base LINKS ${ARROW} ${JSON})
+tarn_layer(parquet USES table storage LINKS ${ARROW} HEAVY <arrow/api.h> <parquet/metadata.h>)
+tarn_layer(iceberg USES avro parquet LINKS ${JSON} HEAVY <nlohmann/json.hpp>)
+tarn_layer(catalog USES iceberg LINKS ${SQLITE_LIBRARY})
+tarn_layer(engine USES parquet LINKS ${DUCKDB_LIBRARY} ${ARROW} HEAVY <duckdb.hpp>)
+tarn_layer(maintenance USES engine)
+tarn_layer(ingest USES engine LINKS ${ARROW} ${JSON} ${ICONV_LIBRARY})
+tarn_layer(sql USES catalog maintenance LINKS ${DUCKDB_LIBRARY} HEAVY <duckdb.hpp>)
+tarn_layer(service USES sql ingest)
+tarn_layer(cli USES service LINKS CLI11::CLI11 indicators::indicators ${JSON} ${EDIT_LIBRARY})
+# DuckDB has its own Thrift, which must come before the one that Arrow brings.
+foreach(layer engine sql)
+  target_include_directories(tarn_${layer} SYSTEM BEFORE PRIVATE ${DUCKDB_INCLUDES})
+endforeach()
+target_compile_definitions(tarn_cli PRIVATE TARN_VERSION="${PROJECT_VERSION}")
+# No row passes through these layers, and optimising them less shortens the build.
+foreach(layer catalog sql service cli)
+  target_compile_options(tarn_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+add_executable(tarn src/main.cc)
+target_link_libraries(tarn PRIVATE tarn_cli)
+
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS tests/unit/*.cc)
+add_executable(tarn_unit_tests ${unit_tests})
+target_include_directories(tarn_unit_tests PRIVATE tests)
+target_link_libraries(tarn_unit_tests PRIVATE tarn_service GTest::gtest_main rapidcheck ${ARROW})
+target_compile_options(tarn_unit_tests PRIVATE -O0)
+target_precompile_headers(tarn_unit_tests PRIVATE ${COMMON_HEADERS} <gtest/gtest.h>)

@@ -1,0 +1,3 @@
+#include "tarn/cli/commands.h"
+
+int main(int argc, char** argv) { return tarn::cli::Main(argc, argv); }

@@ -1,0 +1,81 @@
+#include "tarn/avro/schema.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+
+namespace tarn::avro {
+namespace {
+
+class Compiler {
+ public:
+  NodePtr Compile(const nlohmann::json& json, int depth) {
+    if (depth > 100) throw Corrupt("the Avro schema is nested too deeply");
+    auto node = std::make_shared<Node>();
+    if (json.is_array()) {
+      node->kind = Node::kUnion;
+      for (const auto& branch : json) node->children.push_back(Compile(branch, depth + 1));
+      return node;
+    }
+    const nlohmann::json& type = json.is_object() ? json.at("type") : json;
+    if (!type.is_string()) return Compile(type, depth + 1);
+    constexpr std::array<std::string_view, 13> kKinds = {
+        "null",   "boolean", "int",  "long",  "float", "double", "bytes",
+        "string", "record",  "enum", "array", "map",   "fixed"};
+    const auto name = type.get<std::string>();
+    const auto kind = std::ranges::find(kKinds, name);
+    if (kind == kKinds.end()) return Named(name);
+    node->kind = static_cast<Node::Kind>(kind - kKinds.begin());
+    if (node->kind == Node::kFixed) node->size = json.at("size").get<size_t>();
+    if (node->kind == Node::kArray) node->children = {Compile(json.at("items"), depth + 1)};
+    if (node->kind == Node::kMap) node->children = {Compile(json.at("values"), depth + 1)};
+    if (node->kind == Node::kRecord) {
+      for (const auto& field : json.at("fields")) {
+        node->fields.push_back({field.at("name"), {}, Compile(field.at("type"), depth + 1)});
+        if (field.contains("field-id")) node->fields.back().id = field["field-id"].get<int32_t>();
+      }
+    }
+    if (json.contains("name")) named_[ShortName(json["name"])] = node;
+    return node;
+  }
+
+ private:
+  static std::string ShortName(const std::string& name) { return name.substr(name.rfind('.') + 1); }
+
+  NodePtr Named(const std::string& name) const {
+    const auto found = named_.find(ShortName(name));
+    if (found == named_.end()) throw Corrupt("the Avro type \"{}\" is unknown or recursive", name);
+    return found->second;
+  }
+
+  std::map<std::string, NodePtr> named_;
+};
+
+}  // namespace
+
+NodePtr ParseSchema(std::string_view json) {
+  return Compiler().Compile(nlohmann::json::parse(json), 0);
+}
+
+std::string SafeName(std::string_view name) {
+  std::string safe = !name.empty() && IsDigit(name[0]) ? "_" : "";
+  while (!name.empty()) {
+    const std::string_view letter = FirstCodePoints(name, 1);
+    name.remove_prefix(letter.size());
+    if (IsLetter(letter[0]) || IsDigit(letter[0]) || letter == "_") {
+      safe += letter;
+      continue;
+    }
+    uint32_t code = letter[0] & (letter.size() == 1 ? 0x7f : 0x7f >> letter.size());
+    for (const char c : letter.substr(1)) code = code << 6 | (c & 0x3f);
+    safe += fmt::format("_x{:X}", code);
+  }
+  return safe;
+}
+
+}  // namespace tarn::avro

@@ -1,0 +1,264 @@
+#include "tarn/catalog/pointer_store.h"
+
+#include <algorithm>
+#include <set>
+
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+#include "tarn/storage/location.h"
+
+namespace tarn {
+namespace {
+
+// Version n of the schema is what the first n of these leave. Released ones never change.
+const std::vector<std::vector<std::string_view>> kMigrations = {{
+    R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
+         catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL,
+         table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000),
+         previous_metadata_location VARCHAR(1000), iceberg_type VARCHAR(5),
+         PRIMARY KEY (catalog_name, table_namespace, table_name)))",
+    R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
+         catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,
+         property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000),
+         PRIMARY KEY (catalog_name, namespace, property_key)))",
+    // By folder, since other engines rename tables without telling Tarn.
+    R"(CREATE TABLE tarn_registrations (
+         folder TEXT PRIMARY KEY, read_only INTEGER NOT NULL, recorded_location TEXT NOT NULL))",
+    R"(CREATE TABLE tarn_dropped (
+         id INTEGER PRIMARY KEY, table_namespace TEXT NOT NULL, table_name TEXT NOT NULL,
+         metadata_location TEXT NOT NULL))",
+    "CREATE TABLE tarn_schema (version INTEGER NOT NULL)",
+    "INSERT INTO tarn_schema VALUES (0)",
+}};
+
+constexpr std::string_view kIsPointer =
+    "catalog_name = 'tarn' AND table_namespace = ?1 AND table_name = ?2 AND metadata_location = ?3";
+
+const std::string& Text(const Value& value) { return value.as<std::string>(); }
+
+Error Moved(const TableName& name) {
+  return Conflict("{} has changed since it was read", name.ToString());
+}
+
+}  // namespace
+
+std::string FolderOf(const std::string& metadata_file) {
+  const std::string parent = ParentOf(Canonical(metadata_file));
+  return BaseName(parent) == "metadata" ? ParentOf(parent) : parent;
+}
+
+PointerStore::PointerStore(const std::string& path) : database_(path) { Migrate(path); }
+
+void PointerStore::Migrate(const std::string& path) {
+  const auto version = [&]() -> size_t {
+    if (database_.Run("SELECT 1 FROM sqlite_master WHERE name = 'tarn_schema'").empty()) return 0;
+    return database_.Run("SELECT version FROM tarn_schema").at(0)[0].as<int64_t>();
+  };
+  if (version() == kMigrations.size()) return;
+  database_.Transact([&] {
+    if (version() > kMigrations.size()) {
+      throw Unsupported("the catalog {} has schema version {}, which is newer than this Tarn", path,
+                        version())
+          .Hint("upgrade Tarn");
+    }
+    for (const auto& migration : std::span(kMigrations).subspan(version())) {
+      for (const std::string_view statement : migration) database_.Run(statement);
+    }
+    // Another engine may have made the catalog with schema V0, which has no views.
+    if (database_
+            .Run("SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'")
+            .empty()) {
+      database_.Run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
+    }
+    database_.Run("UPDATE tarn_schema SET version = ?", {std::ssize(kMigrations)});
+  });
+}
+
+std::vector<std::string> PointerStore::Namespaces() {
+  std::set<std::string> spaces;
+  for (const Values& row : database_.Run(
+           "SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = 'tarn' "
+           "UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = 'tarn'")) {
+    // A namespace implies those above it.
+    const std::string& space = Text(row[0]);
+    for (size_t end = 0; end != std::string::npos;)
+      spaces.insert(space.substr(0, end = space.find('.', end + 1)));
+  }
+  return {spaces.begin(), spaces.end()};
+}
+
+std::optional<std::string> PointerStore::FindNamespace(const std::string& space) {
+  std::optional<std::string> found;
+  for (const std::string& candidate : Namespaces()) {
+    if (candidate == space) return candidate;
+    if (EqualsIgnoreCase(candidate, space)) found = candidate;
+  }
+  return found;
+}
+
+std::string PointerStore::RequireNamespace(const std::string& space) {
+  if (auto found = FindNamespace(space)) return *std::move(found);
+  throw NotFound("namespace {} does not exist", space)
+      .Hint("create it with CREATE DATABASE {}", space);
+}
+
+bool PointerStore::CreateNamespace(const std::string& space, const Properties& properties) {
+  bool created = false;
+  database_.Transact([&] {
+    if (FindNamespace(space)) return;
+    Properties stored = properties;
+    stored["exists"] = "true";
+    for (const auto& [key, value] : stored) {
+      database_.Run("INSERT INTO iceberg_namespace_properties VALUES ('tarn', ?, ?, ?)",
+                    {space, key, value});
+    }
+    created = true;
+  });
+  return created;
+}
+
+void PointerStore::DropNamespace(const std::string& space) {
+  database_.Transact([&] {
+    const auto is_child = [&](const std::string& other) { return other.starts_with(space + "."); };
+    if (!List(space).empty() || std::ranges::any_of(Namespaces(), is_child)) {
+      throw Invalid("cannot drop namespace {}: it is not empty", space)
+          .Hint("drop what it holds first, or add CASCADE");
+    }
+    database_.Run(
+        "DELETE FROM iceberg_namespace_properties WHERE catalog_name = 'tarn' AND namespace = ?",
+        {space});
+  });
+}
+
+std::vector<Pointer> PointerStore::Select(std::string_view condition, const Values& parameters) {
+  std::vector<Pointer> pointers;
+  for (const Values& row : database_.Run(
+           fmt::format("SELECT table_namespace, table_name, metadata_location, iceberg_type FROM "
+                       "iceberg_tables "
+                       "WHERE catalog_name = 'tarn' AND metadata_location IS NOT NULL AND {}",
+                       condition),
+           parameters)) {
+    pointers.push_back({{Text(row[0]), Text(row[1])}, Text(row[2]), row[3] == "VIEW"});
+  }
+  return pointers;
+}
+
+std::vector<Pointer> PointerStore::List(const std::string& space) {
+  return Select("table_namespace = ? ORDER BY table_name", {space});
+}
+
+std::optional<Pointer> PointerStore::Find(const TableName& name) {
+  auto pointers = Select(
+      "table_namespace = ?1 COLLATE NOCASE AND table_name = ?2 COLLATE NOCASE "
+      "ORDER BY table_namespace = ?1 DESC, table_name = ?2 DESC LIMIT 1",
+      {name.space, name.name});
+  if (pointers.empty()) return std::nullopt;
+  for (const Values& row :
+       database_.Run("SELECT read_only, recorded_location FROM tarn_registrations WHERE folder = ?",
+                     {FolderOf(pointers[0].metadata_file)})) {
+    pointers[0].registration = {row[0] != 0, Text(row[1])};
+  }
+  return std::move(pointers[0]);
+}
+
+void PointerStore::RequireFreeLocation(const std::string& location) {
+  for (const Values& row : database_.Run("SELECT table_namespace, table_name, metadata_location, 0 "
+                                         "FROM iceberg_tables WHERE metadata_location IS NOT NULL "
+                                         "UNION ALL SELECT table_namespace, table_name, "
+                                         "metadata_location, 1 FROM tarn_dropped")) {
+    const std::string other = FolderOf(Text(row[2]));
+    if (!IsWithin(location, other) && !IsWithin(other, location)) continue;
+    const std::string name = TableName{Text(row[0]), Text(row[1])}.ToString();
+    const Error overlap = Invalid("the location {} overlaps that of {}", location, name);
+    if (row[3] == 0) throw overlap.Hint("each table needs a folder of its own");
+    throw overlap.Hint(
+        "that table is dropped, but its files remain; `tarn undrop {}` brings it back", name);
+  }
+}
+
+void PointerStore::RequireFreeName(const TableName& name) {
+  RequireNamespace(name.space);
+  if (const auto other = Find(name)) {
+    throw Error(ErrorKind::kAlreadyExists, "{} {} already exists",
+                other->is_view ? "view" : "table", other->name.ToString());
+  }
+}
+
+void PointerStore::Insert(const TableName& name, const std::string& metadata_file, bool is_view) {
+  database_.Run("INSERT INTO iceberg_tables VALUES ('tarn', ?, ?, ?, NULL, ?)",
+                {name.space, name.name, metadata_file, is_view ? "VIEW" : "TABLE"});
+}
+
+void PointerStore::Swap(std::span<const PointerSwap> swaps) {
+  database_.Transact([&] {
+    for (const PointerSwap& swap : swaps) {
+      if (swap.from.empty()) {
+        RequireFreeName(swap.name);
+        RequireFreeLocation(swap.location);
+        Insert(swap.name, swap.to, swap.is_view);
+        database_.Run("DELETE FROM tarn_registrations WHERE folder = ?", {FolderOf(swap.to)});
+      } else if (database_
+                     .Run(fmt::format("UPDATE iceberg_tables SET metadata_location = ?4, "
+                                      "previous_metadata_location = ?3 WHERE {} RETURNING 1",
+                                      kIsPointer),
+                          {swap.name.space, swap.name.name, swap.from, swap.to})
+                     .empty()) {
+        throw Moved(swap.name);
+      }
+      if (const auto& registration = swap.registration) {
+        database_.Run(
+            "INSERT OR REPLACE INTO tarn_registrations VALUES (?, ?, ?)",
+            {FolderOf(swap.to), int{registration->read_only}, registration->recorded_location});
+      }
+    }
+  });
+}
+
+void PointerStore::Rename(const Pointer& pointer, const TableName& to) {
+  database_.Transact([&] {
+    RequireFreeName(to);
+    if (database_
+            .Run(fmt::format("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5 "
+                             "WHERE {} RETURNING 1",
+                             kIsPointer),
+                 {pointer.name.space, pointer.name.name, pointer.metadata_file,
+                  RequireNamespace(to.space), to.name})
+            .empty()) {
+      throw Moved(pointer.name);
+    }
+  });
+}
+
+void PointerStore::Drop(const Pointer& pointer, bool remember) {
+  const Values key = {pointer.name.space, pointer.name.name, pointer.metadata_file};
+  database_.Transact([&] {
+    if (database_
+            .Run(fmt::format("DELETE FROM iceberg_tables WHERE {} RETURNING 1", kIsPointer), key)
+            .empty())
+      throw Moved(pointer.name);
+    if (remember) database_.Run("INSERT INTO tarn_dropped VALUES (NULL, ?, ?, ?)", key);
+  });
+}
+
+void PointerStore::Undrop(const TableName& name) {
+  database_.Transact([&] {
+    const auto rows = database_.Run(
+        "SELECT id, table_namespace, table_name, metadata_location FROM tarn_dropped "
+        "WHERE table_namespace = ? COLLATE NOCASE AND table_name = ? COLLATE NOCASE ORDER BY id "
+        "DESC LIMIT 1",
+        {name.space, name.name});
+    if (rows.empty()) {
+      throw NotFound("there is no dropped table {}", name.ToString())
+          .Hint("only a table that was dropped without PURGE can be brought back");
+    }
+    if (Find(name)) {
+      throw Error(ErrorKind::kAlreadyExists, "{} already exists", name.ToString())
+          .Hint("rename it first, with ALTER TABLE ... RENAME TO");
+    }
+    Insert({FindNamespace(name.space).value_or(Text(rows[0][1])), Text(rows[0][2])},
+           Text(rows[0][3]), false);
+    database_.Run("DELETE FROM tarn_dropped WHERE id = ?", {rows[0][0]});
+  });
+}
+
+}  // namespace tarn

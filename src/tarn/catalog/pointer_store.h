@@ -1,0 +1,80 @@
+// The catalog's database: which metadata file each name points at. The pointers are in the tables
+// of Iceberg's JDBC catalog, so other engines can open it. Names match in any letter case, the
+// exact one first. Thread-safe, and safe for several processes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tarn/catalog/sqlite.h"
+#include "tarn/table/name.h"
+#include "tarn/table/properties.h"
+
+namespace tarn {
+
+// What `tarn register` recorded about a table that came from elsewhere.
+struct Registration {
+  bool read_only = false;
+  std::string recorded_location;  // Where a moved table was written; empty if it was not moved.
+};
+
+struct Pointer {
+  TableName name;
+  std::string metadata_file;
+  bool is_view = false;
+  Registration registration;
+};
+
+struct PointerSwap {
+  TableName name;
+  std::string from;  // Empty for a name that must be free.
+  std::string to;
+  bool is_view = false;
+  std::string location;  // Of a new name. It may not overlap another table's.
+  std::optional<Registration> registration;
+};
+
+// The folder of the table that a metadata file belongs to.
+std::string FolderOf(const std::string& metadata_file);
+
+class PointerStore {
+ public:
+  explicit PointerStore(const std::string& path);
+  virtual ~PointerStore() = default;
+
+  std::vector<std::string> Namespaces();
+  std::optional<std::string> FindNamespace(const std::string& space);
+  // Returns its stored name, or throws kNotFound.
+  std::string RequireNamespace(const std::string& space);
+  // False if it exists.
+  bool CreateNamespace(const std::string& space, const Properties& properties);
+  // Throws unless it is empty.
+  void DropNamespace(const std::string& space);
+
+  std::vector<Pointer> List(const std::string& space);
+  std::optional<Pointer> Find(const TableName& name);
+
+  // Throws unless `location` is clear of every table, dropped ones included.
+  void RequireFreeLocation(const std::string& location);
+
+  // Moves all pointers or none. Throws kConflict if one is no longer at `from`.
+  virtual void Swap(std::span<const PointerSwap> swaps);
+
+  void Rename(const Pointer& pointer, const TableName& to);
+  // With `remember`, Undrop can bring it back. Throws kConflict if the pointer has moved.
+  void Drop(const Pointer& pointer, bool remember);
+  // The table that was dropped last under that name.
+  void Undrop(const TableName& name);
+
+ private:
+  void Migrate(const std::string& path);
+  std::vector<Pointer> Select(std::string_view condition, const Values& parameters);
+  void RequireFreeName(const TableName& name);
+  void Insert(const TableName& name, const std::string& metadata_file, bool is_view);
+
+  Sqlite database_;
+};
+
+}  // namespace tarn

@@ -1,0 +1,36 @@
+// A connection to a SQLite file that several processes use at once. Thread-safe.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "tarn/table/value.h"
+
+struct sqlite3;
+
+namespace tarn {
+
+class Sqlite {
+ public:
+  // Creates the file if it is missing.
+  explicit Sqlite(std::string path);
+  Sqlite(const Sqlite&) = delete;
+  Sqlite& operator=(const Sqlite&) = delete;
+  ~Sqlite();
+
+  // Runs one statement. Parameters and results are integers, text or null.
+  std::vector<Values> Run(std::string_view sql, const Values& parameters = {});
+
+  // Runs `work` while holding the write lock, and commits unless it throws. Throws kCommitUnknown
+  // if the commit itself fails.
+  void Transact(const std::function<void()>& work);
+
+ private:
+  std::string path_;
+  sqlite3* handle_ = nullptr;
+  std::recursive_mutex mutex_;
+};
+
+}  // namespace tarn

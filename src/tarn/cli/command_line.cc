@@ -1,0 +1,288 @@
+// Parses the command line, and maps errors to exit statuses.
+#include <filesystem>
+
+#include <CLI/CLI.hpp>
+
+#include "tarn/base/text.h"
+#include "tarn/base/units.h"
+#include "tarn/cli/commands.h"
+#include "tarn/cli/output.h"
+#include "tarn/sql/grammar.h"
+
+namespace tarn::cli {
+namespace {
+
+// Runs the command that was chosen, once all arguments are known.
+using Action = std::function<int(const Environment&)>;
+
+// Makes an option's bad value a usage error.
+template <typename Parse>
+CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::string& help,
+                       const Parse& parse) {
+  return command.add_option(
+      name,
+      [name, parse](const CLI::results_t& values) {
+        try {
+          for (const std::string& value : values) parse(value);
+        } catch (const Error& error) {
+          throw CLI::ValidationError(
+              name, error.what() + (error.hint().empty() ? "" : "; " + error.hint()));
+        }
+        return true;
+      },
+      help);
+}
+
+CLI::Option* Repeatable(CLI::Option* option) {
+  return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+template <typename T>
+T Choice(const std::string& word, const std::map<std::string, T>& choices) {
+  if (choices.contains(Lower(word))) return choices.at(Lower(word));
+  throw Invalid("\"{}\" is not one of: {}", word,
+                Join(choices | std::views::keys | std::ranges::to<std::vector>(), " "));
+}
+
+std::pair<std::string, std::string> KeyAndValue(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0)
+    throw Invalid("\"{}\" is not of the form NAME=VALUE", text);
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.fallthrough()->require_subcommand(1);
+    app_.set_version_flag("--version", "tarn " TARN_VERSION);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return fmt::format("error: {}\nhint: --help lists the commands and their options\n",
+                         error.what());
+    });
+    AddGlobalOptions();
+    AddSql();
+    AddLoad();
+    AddOptimize();
+    AddSmallCommands();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::RequiredError& error) {
+      const auto unknown = app_.remaining();
+      app_.exit(unknown.empty()
+                    ? CLI::Error(error)
+                    : CLI::Error("", "there is no command or option " + unknown[0], kWrongUsage));
+      return kWrongUsage;
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? kDone : kWrongUsage;
+    }
+    if (!server_.empty())
+      throw Unsupported("--server is not supported yet").Hint("give --warehouse instead");
+    // The demo leaves nothing behind, unless it is told where.
+    const bool is_scratch = app_.got_subcommand("demo") && app_.count("--warehouse") == 0;
+    if (is_scratch)
+      settings_ = {std::filesystem::temp_directory_path() / ("tarn-demo-" + NewUuid()), "",
+                   settings_.resources};
+    const auto remove = [](const std::string* folder) {
+      std::error_code ignored;
+      std::filesystem::remove_all(*folder, ignored);
+    };
+    const std::unique_ptr<const std::string, decltype(remove)> scratch(
+        is_scratch ? &settings_.warehouse : nullptr);
+    Interrupts interrupts;
+    Warehouse warehouse(settings_, [=](const std::string& note) {
+      if (!is_scratch) fmt::println(stderr, "note: {}", note);
+    });
+    return action_({warehouse, interrupts, json_});
+  }
+
+ private:
+  CLI::App& Command(const char* name, const char* help, const Action& action) {
+    return *app_.add_subcommand(name, help)->callback([this, action] { action_ = action; });
+  }
+
+  CLI::App& TableCommand(const char* name, const char* help, const Action& action) {
+    CLI::App& command = Command(name, help, action);
+    AddParsed(command, "TABLE", "namespace.table", [this](const std::string& text) {
+      table_ = TableName::Parse(text);
+      if (table_.space.starts_with("tarn.")) table_.space.erase(0, 5);
+    })->required();
+    return command;
+  }
+
+  void AddGlobalOptions() {
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.add_option("--warehouse", settings_.warehouse, "The folder that holds the tables")
+        ->envname("TARN_WAREHOUSE")
+        ->capture_default_str();
+    app_.add_option("--catalog", settings_.catalog,
+                    "sqlite:PATH, instead of catalog.db in the warehouse")
+        ->envname("TARN_CATALOG");
+    app_.add_option("--server", server_)->envname("TARN_SERVER")->group("");
+    AddParsed(app_, "--threads", "How many threads to use [all cores]",
+              [this](const std::string& text) {
+                settings_.resources.threads = ParseNumber<uint16_t>(text).value_or(0);
+                if (settings_.resources.threads == 0)
+                  throw Invalid("\"{}\" is not a positive number", text);
+              })
+        ->envname("TARN_THREADS")
+        ->type_name("N");
+    AddParsed(app_, "--memory", "How much memory to use, such as 4GB [80% of it]",
+              [this](const std::string& text) {
+                settings_.resources.memory = ParseSize(text);
+                if (settings_.resources.memory < 32 * kMiB)
+                  throw Invalid("{} is too little; Tarn needs at least 32MiB", text);
+              })
+        ->envname("TARN_MEMORY")
+        ->type_name("SIZE");
+    app_.add_flag("--json", json_, "Print one JSON document")->envname("TARN_JSON");
+    app_.set_config("--config", "", "A TOML file of these options")->envname("TARN_CONFIG");
+    app_.allow_config_extras(CLI::config_extras_mode::error);
+  }
+
+  void AddSql() {
+    CLI::App& command = Command("sql", "Run statements, or open a shell",
+                                [this](const Environment& env) { return RunSql(env, sql_); });
+    auto* statements =
+        command.add_option("STATEMENTS", sql_.statements, "Without them, standard input is read");
+    command.add_option("-f,--file", sql_.file, "Run the statements in a file")
+        ->excludes(statements);
+    command.add_flag("--csv", sql_.csv, "Print results as CSV")
+        ->excludes(app_.get_option("--json"));
+  }
+
+  void AddLoad() {
+    CLI::App& command = TableCommand(
+        "load", "Append CSV, TSV, JSON or Parquet files to a table, creating it if needed",
+        [this](const Environment& env) {
+          if (format_ == "delta") throw Unsupported("the format delta is not supported yet");
+          load_.table = table_;
+          return RunLoad(env, load_);
+        });
+    ReadOptions& reading = load_.reading;
+    command.add_option("FILE", load_.files, "Plain, or compressed with gzip, zstd, bzip2 or lz4")
+        ->required()
+        ->take_all();
+    command.add_flag("--commit-each", load_.commit_each, "Commit each file by itself");
+    Repeatable(AddParsed(
+        command, "--partition-by", "Partition a new table, such as by 'day(ts)'",
+        [this](const std::string& text) { load_.partitioning.push_back(sql::ParseTerm(text)); }));
+    command.add_option("--format", format_, "The format of a new table")
+        ->check(CLI::IsMember({"iceberg", "delta"}));
+    Repeatable(
+        AddParsed(command, "--property", "KEY=VALUE, for a new table",
+                  [this](const std::string& text) { load_.properties.insert(KeyAndValue(text)); }));
+    Repeatable(
+        AddParsed(command, "--type", "COLUMN=TYPE, for a new table", [&](const std::string& text) {
+          const auto [name, type] = KeyAndValue(text);
+          reading.types.push_back({.name = name, .type = sql::ParseType(type)});
+        }));
+    AddParsed(command, "--input", "csv, tsv, json, jsonl or parquet [detected]",
+              [&](const std::string& text) {
+                using enum InputFormat;
+                reading.format = Choice<InputFormat>(text, {{"csv", kCsv},
+                                                            {"tsv", kTsv},
+                                                            {"json", kJson},
+                                                            {"jsonl", kJson},
+                                                            {"parquet", kParquet}});
+              });
+    AddParsed(command, "--delimiter", "The character between fields [detected]",
+              [&](const std::string& text) {
+                const bool is_tab = text == "\\t" || text == "tab";
+                if (!is_tab && (text.size() != 1 || text.find_first_of("\"\r\n") == 0))
+                  throw Invalid("\"{}\" is not one character that can separate fields", text);
+                reading.delimiter = is_tab ? '\t' : text[0];
+              });
+    command.add_option("--encoding", reading.encoding,
+                       "Such as utf-8, utf-16le or windows-1252 [detected]");
+    command.add_option("--skip", reading.skip, "The number of lines above the header [detected]")
+        ->check(CLI::NonNegativeNumber);
+    command.add_flag("--no-header{false}", reading.has_header,
+                     "The first row is data, in the order of the table's columns");
+    Repeatable(AddParsed(command, "--null", "Text that stands for a missing value",
+                         [&](const std::string& text) { reading.nulls.push_back(text); }));
+    AddParsed(command, "--decimal", "The decimal mark, . or , [detected]",
+              [&](const std::string& text) {
+                reading.decimal_mark = Choice<char>(text, {{".", '.'}, {",", ','}});
+              });
+    AddParsed(command, "--date-order", "dmy or mdy, for dates like 01/02/2024",
+              [&](const std::string& text) {
+                reading.date_order = Choice<DateOrder>(
+                    text, {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}});
+              });
+    command.add_flag("--ignore-extra-columns", reading.ignore_extra_columns,
+                     "Leave out columns that the table lacks");
+  }
+
+  void AddOptimize() {
+    CLI::App& command = TableCommand(
+        "optimize", "Compact small files, and fold in deletes", [this](const Environment& env) {
+          if (strategy_ == "sort" || strategy_ == "z-order")
+            throw Unsupported("the strategy {} is not supported yet", strategy_)
+                .Hint("use binpack");
+          return RunOptimize(env, table_, optimize_);
+        });
+    command.add_option("--strategy", strategy_, "How to compact")
+        ->check(CLI::IsMember({"auto", "binpack", "sort", "z-order"}));
+    command.add_option("--where", optimize_.where,
+                       "Only files that might hold rows for which this SQL holds");
+    command.add_flag("--dry-run", optimize_.dry_run, "Show the plan, and change nothing");
+  }
+
+  void AddSmallCommands() {
+    CLI::App& add = TableCommand(
+        "register", "Add an existing Iceberg table",
+        [this](const Environment& env) { return RunRegister(env, table_, location_, register_); });
+    add.add_option("LOCATION", location_, "Its metadata file or folder")->required();
+    add.add_flag("--take-over", register_.take_over,
+                 "No other catalog owns it, so Tarn may write to it");
+    add.add_flag("--moved", register_.moved,
+                 "It is a copy, whose recorded paths lie under its new folder");
+    TableCommand("check", "Verify that every retained snapshot is whole",
+                 [this](const Environment& env) { return RunCheck(env, table_, deep_); })
+        .add_flag("--deep", deep_, "Read the data against its checksums and statistics");
+    TableCommand("undrop", "Bring back a table that was dropped without PURGE",
+                 [this](const Environment& env) { return RunUndrop(env, table_); });
+    Command("demo", "Land events in small commits, compact them, and compare",
+            [this](const Environment& env) { return RunDemo(env, commits_); })
+        .add_option("--commits", commits_, "How many commits")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+  }
+
+  CLI::App app_{"Iceberg tables that look after themselves", "tarn"};
+  Action action_;
+  Settings settings_;
+  std::string server_;
+  bool json_ = false;
+  TableName table_;
+  SqlArguments sql_;
+  LoadRequest load_;
+  std::string format_;
+  OptimizeRequest optimize_;
+  std::string strategy_;
+  std::string location_;
+  RegisterOptions register_;
+  bool deep_ = false;
+  int commits_ = 300;
+};
+
+}  // namespace
+
+int Main(int argc, char** argv) {
+  try {
+    const int status = CommandLine().Run(argc, argv);
+    if (std::fflush(stdout) != 0)
+      throw Error(ErrorKind::kUnavailable, "cannot write to standard output");
+    return status;
+  } catch (const std::exception& failure) {
+    PrintError(failure);
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    return error != nullptr && error->kind() == ErrorKind::kCancelled ? kInterrupted : kFailed;
+  }
+}
+
+}  // namespace tarn::cli

@@ -1,0 +1,13 @@
+// The interactive SQL shell.
+#pragma once
+
+#include "tarn/cli/interrupts.h"
+#include "tarn/cli/output.h"
+#include "tarn/sql/session.h"
+
+namespace tarn::cli {
+
+// Returns when the user leaves.
+void RunShell(sql::Session& session, OutputFormat format, Interrupts& interrupts);
+
+}  // namespace tarn::cli

@@ -1,0 +1,165 @@
+// load, optimize, check, register and undrop.
+#include <filesystem>
+#include <iostream>
+
+#include <indicators/progress_bar.hpp>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include "tarn/base/text.h"
+#include "tarn/base/units.h"
+#include "tarn/cli/commands.h"
+#include "tarn/cli/output.h"
+
+namespace tarn::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void Print(const Json& document) {
+  fmt::println("{}", document.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+// Shows on a terminal only.
+class LoadProgress {
+ public:
+  explicit LoadProgress(const std::vector<std::string>& files) {
+    for (const std::string& file : files) {
+      std::error_code missing;
+      const auto size = static_cast<int64_t>(std::filesystem::file_size(file, missing));
+      if (!missing) total_ += 2 * size;
+    }
+  }
+  ~LoadProgress() {
+    if (shown_ >= 0) std::fputs("\r\033[K", stderr);
+  }
+
+  void Add(int64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    done_ += bytes;
+    const int64_t percent = std::min<int64_t>(99, done_ * 100 / total_);
+    if (is_terminal_ && percent != shown_) bar_.set_progress(shown_ = percent);
+  }
+
+ private:
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+  std::mutex mutex_;
+  int64_t total_ = 1;
+  int64_t done_ = 0;
+  int64_t shown_ = -1;
+  indicators::ProgressBar bar_{
+      indicators::option::BarWidth{40}, indicators::option::PrefixText{"Loading "},
+      indicators::option::ShowPercentage{true}, indicators::option::Stream{std::cerr}};
+};
+
+void PrintCompaction(const std::string& table, const OptimizeReport& report, bool dry_run,
+                     double seconds) {
+  if (report.groups.empty()) return fmt::println("{} has nothing to compact", table);
+  if (dry_run) {
+    std::vector<std::vector<sql::Cell>> rows;
+    for (const auto& group : report.groups) {
+      rows.push_back({group.partition.empty() ? "(whole table)" : group.partition,
+                      FormatCount(group.files), FormatSize(group.bytes), group.reason});
+    }
+    PrintTable({{"partition"}, {"files", true}, {"size", true}, {"reason"}}, rows);
+    return fmt::println("Would compact {} ({}) of {}", Counted(report.files_in, "file"),
+                        FormatSize(report.bytes_in), table);
+  }
+  fmt::println("Compacted {}: {} ({}) into {} ({}) in {:.2f} s", table,
+               Counted(report.files_in, "file"), FormatSize(report.bytes_in),
+               Counted(report.files_out, "file"), FormatSize(report.bytes_out), seconds);
+  for (const auto& [way, bytes] : {std::pair("row-group splice", report.moved.row_group_splice),
+                                   {"page splice", report.moved.page_splice},
+                                   {"rewrite", report.moved.rewrite}}) {
+    fmt::println("  {:<16} {:>10} {:>4}%", way, FormatSize(bytes),
+                 bytes * 100 / std::max<int64_t>(report.bytes_in, 1));
+  }
+}
+
+}  // namespace
+
+int RunLoad(const Environment& env, const LoadRequest& request) {
+  const LoadReport report = [&] {
+    LoadProgress progress(request.files);
+    return Load(
+        env.warehouse, request, [&](int64_t bytes) { progress.Add(bytes); },
+        env.interrupts.Renew());
+  }();
+  if (env.json) {
+    Print({{"table", report.table.ToString()},
+           {"created", report.created},
+           {"files", request.files.size()},
+           {"rows", report.rows},
+           {"commits", report.commits}});
+  } else {
+    fmt::println("Loaded {} from {} into {}{}, in {}", Counted(report.rows, "row"),
+                 Counted(std::ssize(request.files), "file"), report.created ? "the new table " : "",
+                 report.table.ToString(), Counted(report.commits, "commit"));
+  }
+  return kDone;
+}
+
+int RunOptimize(const Environment& env, const TableName& table, const OptimizeRequest& request) {
+  const Stopwatch watch;
+  const OptimizeReport report = env.warehouse.Optimize(table, request, env.interrupts.Renew());
+  if (!env.json) {
+    PrintCompaction(table.ToString(), report, request.dry_run, watch.Seconds());
+    return kDone;
+  }
+  Json document = {{"table", table.ToString()}, {"dry_run", request.dry_run}};
+  for (const auto& [name, count] : report.Counts()) document[name] = count;
+  document["seconds"] = watch.Seconds();
+  document["groups"] = Json::array();
+  for (const auto& group : report.groups) {
+    document["groups"].push_back({{"partition", group.partition},
+                                  {"files", group.files},
+                                  {"bytes", group.bytes},
+                                  {"reason", group.reason}});
+  }
+  Print(document);
+  return kDone;
+}
+
+int RunCheck(const Environment& env, const TableName& table, bool deep) {
+  const CheckReport report = env.warehouse.Check(table, deep, env.interrupts.Renew());
+  if (env.json) {
+    Print({{"table", table.ToString()},
+           {"snapshots", report.snapshots},
+           {"files", report.files},
+           {"faults", report.faults}});
+  } else {
+    for (const std::string& fault : report.faults) fmt::println("fault: {}", fault);
+    fmt::println(
+        "{} {}: {}, {}", table.ToString(),
+        report.faults.empty() ? "is whole" : "has " + Counted(std::ssize(report.faults), "fault"),
+        Counted(report.snapshots, "snapshot"), Counted(report.files, "file"));
+  }
+  return report.faults.empty() ? kDone : kFoundFault;
+}
+
+int RunRegister(const Environment& env, const TableName& table, const std::string& location,
+                RegisterOptions options) {
+  const Pointer pointer = env.warehouse.Register(table, location, options);
+  const bool read_only = pointer.registration.read_only;
+  if (env.json) {
+    Print({{"table", pointer.name.ToString()},
+           {"metadata_location", pointer.metadata_file},
+           {"read_only", read_only}});
+  } else {
+    fmt::println("Registered {} from {}{}", pointer.name.ToString(), pointer.metadata_file,
+                 read_only ? "\nIt is read-only until you register it with --take-over" : "");
+  }
+  return kDone;
+}
+
+int RunUndrop(const Environment& env, const TableName& table) {
+  env.warehouse.catalog().names().Undrop(table);
+  if (env.json) {
+    Print({{"table", table.ToString()}});
+  } else {
+    fmt::println("Brought back {}", table.ToString());
+  }
+  return kDone;
+}
+
+}  // namespace tarn::cli

@@ -1,0 +1,152 @@
+#include "tarn/engine/column_mapping.h"
+
+#include <parquet_reader.hpp>
+
+#include "tarn/base/error.h"
+#include "tarn/engine/duck_types.h"
+
+namespace tarn {
+namespace {
+
+using duckdb::FlatVector;
+using duckdb::ListVector;
+using duckdb::LogicalType;
+using duckdb::LogicalTypeId;
+using duckdb::ParquetColumnSchema;
+
+const NameMapping& NamesBelow(const NameMapping& names, FieldId field) {
+  static const NameMapping kNone;
+  const auto found = std::ranges::find(names, field, &MappedField::id);
+  return found == names.end() ? kNone : found->fields;
+}
+
+// The reader can decode these as the wanted type. A cast would apply a time zone, drop nanoseconds
+// or escape bytes.
+bool DecodesAs(const ParquetColumnSchema& column, const Type& wanted) {
+  switch (column.type.id()) {
+    case LogicalTypeId::TIMESTAMP:
+    case LogicalTypeId::TIMESTAMP_TZ:
+    case LogicalTypeId::TIMESTAMP_NS: return wanted.is_timestamp();
+    case LogicalTypeId::TIME_TZ: return wanted.id == TypeId::kTime;
+    case LogicalTypeId::VARCHAR:
+    case LogicalTypeId::BLOB:
+      return wanted.id == TypeId::kString || wanted.id == TypeId::kBinary ||
+             (wanted.id == TypeId::kUuid && column.type_length == 16);
+    default: return false;
+  }
+}
+
+LogicalType StructOf(const ParquetColumnSchema& column) {
+  duckdb::child_list_t<LogicalType> children;
+  for (const auto& child : column.children) children.emplace_back(child.name, child.type);
+  return LogicalType::STRUCT(std::move(children));
+}
+
+}  // namespace
+
+void Mapping::Apply(duckdb::Vector* from, duckdb::Vector& to, size_t count) const {
+  if (!source) return to.Reference(constant);
+  if (children.empty()) {
+    if (from->GetType() == to.GetType()) return to.Reference(*from);
+    return duckdb::VectorOperations::DefaultCast(*from, to, count);
+  }
+  from->Flatten(count);
+  const auto& valid = FlatVector::Validity(*from);
+  if (to.GetType().id() == LogicalTypeId::STRUCT) {
+    const auto& inputs = duckdb::StructVector::GetEntries(*from);
+    for (const auto& [child, output] :
+         std::views::zip(children, duckdb::StructVector::GetEntries(to))) {
+      child.Apply(child.source ? inputs[*child.source].get() : nullptr, *output, count);
+      output->Flatten(count);
+    }
+  } else {
+    const size_t elements = ListVector::GetListSize(*from);
+    ListVector::Reserve(to, elements);
+    children[0].Apply(&ListVector::GetEntry(*from), ListVector::GetEntry(to), elements);
+    ListVector::GetEntry(to).Flatten(elements);
+    ListVector::SetListSize(to, elements);
+    std::copy_n(FlatVector::GetData<duckdb::list_entry_t>(*from), count,
+                FlatVector::GetData<duckdb::list_entry_t>(to));
+  }
+  for (size_t i = 0; i < count && !valid.AllValid(); ++i) {
+    if (!valid.RowIsValid(i)) FlatVector::SetNull(to, i, true);
+  }
+}
+
+ColumnMapper::ColumnMapper(duckdb::ParquetReader& reader, const Table& table, const DataFile& file)
+    : reader_(reader), table_(table), file_(file) {
+  has_ids_ = std::ranges::any_of(reader.root_schema->children,
+                                 [&](const auto& column) { return StoredId(column).has_value(); });
+  if (!has_ids_ && table.name_mapping().empty()) {
+    throw Corrupt("the file has no field ids, and the table has no name mapping")
+        .Hint("set the table property '{}'", property::kNameMapping);
+  }
+}
+
+std::optional<FieldId> ColumnMapper::StoredId(const ParquetColumnSchema& column) const {
+  // The id of a list or map is on the group around what the reader keeps of it.
+  const auto index =
+      column.parent_schema_index.IsValid() ? column.parent_schema_index : column.schema_index;
+  if (!index.IsValid()) return std::nullopt;
+  const auto& element = reader_.GetFileMetadata()->schema[index.GetIndex()];
+  return element.__isset.field_id ? std::optional(element.field_id) : std::nullopt;
+}
+
+Mapping ColumnMapper::Map(const Field& column) {
+  return MapField(column, reader_.root_schema->children, table_.name_mapping());
+}
+
+Mapping ColumnMapper::MapField(const Field& field, Columns& columns, const NameMapping& names) {
+  const auto mapped = has_ids_ ? names.end() : std::ranges::find(names, field.id, &MappedField::id);
+  const auto found = std::ranges::find_if(columns, [&](const ParquetColumnSchema& column) {
+    return has_ids_ ? StoredId(column) == field.id
+                    : mapped != names.end() && std::ranges::contains(mapped->names, column.name);
+  });
+  if (found == columns.end() || field.type.id == TypeId::kUnknown)
+    return {.constant = Absent(field)};
+  return MapColumn(field, columns, found - columns.begin(), NamesBelow(names, field.id));
+}
+
+Mapping ColumnMapper::MapColumn(const Field& field, Columns& columns, size_t index,
+                                const NameMapping& names) {
+  ParquetColumnSchema& column = columns[index];
+  const auto& wanted = field.type.fields;
+  if ((field.type.is_nested() || column.type.IsNested()) &&
+      column.type.id() != DuckType(field.type).id()) {
+    throw Corrupt("column \"{}\" is stored as {}, not as {}", field.name, column.type.ToString(),
+                  ToString(field.type));
+  }
+  Mapping mapping{index};
+  if (field.type.id == TypeId::kStruct) {
+    for (const Field& child : wanted)
+      mapping.children.push_back(MapField(child, column.children, names));
+    column.type = StructOf(column);
+  } else if (field.type.id == TypeId::kList) {
+    mapping.children = {MapColumn(wanted[0], column.children, 0, NamesBelow(names, wanted[0].id))};
+    column.type = LogicalType::LIST(column.children[0].type);
+  } else if (field.type.id == TypeId::kMap) {
+    ParquetColumnSchema& entry = column.children[0];
+    mapping.children = {{0}};
+    for (const size_t i : {0, 1}) {
+      mapping.children[0].children.push_back(
+          MapColumn(wanted[i], entry.children, i, NamesBelow(names, wanted[i].id)));
+    }
+    column.type = LogicalType::MAP(entry.children[0].type, entry.children[1].type);
+    entry.type = duckdb::ListType::GetChildType(column.type);
+  } else if (DecodesAs(column, field.type)) {
+    column.type = DuckType(field.type);
+  }
+  return mapping;
+}
+
+duckdb::Value ColumnMapper::Absent(const Field& field) const {
+  for (const auto& [partition, value] :
+       std::views::zip(table_.specs().at(file_.spec_id).fields, file_.partition)) {
+    if (partition.source == field.id && partition.transform.kind == Transform::kIdentity) {
+      return DuckValue(partition.source_type, value).DefaultCastAs(DuckType(field.type));
+    }
+  }
+  return DuckValue(field.type, field.initial_default);
+}
+
+}  // namespace tarn

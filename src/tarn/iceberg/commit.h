@@ -1,0 +1,30 @@
+// Commits staged tables optimistically, through whatever catalog holds them.
+#pragma once
+
+#include <span>
+#include <stop_token>
+
+#include "tarn/iceberg/update.h"
+#include "tarn/table/table.h"
+
+namespace tarn::iceberg {
+
+class Committer {
+ public:
+  virtual ~Committer() = default;
+
+  // Throws kNotFound if there is no such table.
+  virtual StoredMetadata Load(const TableName& name) = 0;
+
+  // Commits all or none, and returns the new metadata of each. Throws kConflict if a requirement
+  // fails, and kCommitUnknown if it has looked and cannot tell whether the commit happened. Any
+  // other tarn::Error is a definite refusal too.
+  virtual std::vector<StoredMetadata> Commit(std::span<const TableCommit> commits) = 0;
+};
+
+// When another commit came first, the staged steps are checked against it and tried again. Their
+// files are kept unless the commit was definitely refused. Returns the tables as committed.
+std::vector<TablePtr> Commit(Committer& committer, std::span<const TablePtr> tables,
+                             const std::stop_token& stop);
+
+}  // namespace tarn::iceberg

@@ -1,0 +1,105 @@
+// The Table interface for Iceberg. It remembers the steps staged on it, so that they can be checked
+// against newer metadata and done again there.
+#pragma once
+
+#include "tarn/base/clock.h"
+#include "tarn/iceberg/manifest_reader.h"
+#include "tarn/iceberg/position_deletes.h"
+#include "tarn/iceberg/update.h"
+#include "tarn/table/table.h"
+
+namespace tarn::iceberg {
+
+// Where a table is, and what all its versions in this process share.
+struct Home {
+  Home(TableName name, std::string location, StorePtr store, std::shared_ptr<Clock> clock,
+       bool read_only = false)
+      : name(std::move(name)),
+        location(std::move(location)),
+        store(std::move(store)),
+        clock(std::move(clock)),
+        read_only(read_only),
+        manifests(this->store),
+        deletes(this->store) {}
+
+  const TableName name;
+  const std::string location;  // Not the recorded one if the table was moved.
+  const StorePtr store;
+  const std::shared_ptr<Clock> clock;
+  const bool read_only;
+  ManifestReader manifests;
+  PositionDeleteReader deletes;
+};
+
+class IcebergTable final : public Table {
+ public:
+  IcebergTable(std::shared_ptr<Home> home, StoredMetadata base);
+  // A table that does not exist until it is committed.
+  IcebergTable(std::shared_ptr<Home> home, TableDefinition definition, const std::string& uuid);
+
+  const TableName& name() const override { return home_->name; }
+  const std::string& location() const override { return home_->location; }
+  const Schema& schema() const override { return metadata().schema(); }
+  const PartitionSpecs& specs() const override { return metadata().specs; }
+  const PartitionSpec& spec() const override { return metadata().spec(); }
+  const SortOrder& sort_order() const override { return metadata().sort_order(); }
+  const Properties& properties() const override { return metadata().properties; }
+  const NameMapping& name_mapping() const override { return name_mapping_; }
+  const StorePtr& store() const override { return home_->store; }
+  int format_version() const override { return metadata().format_version; }
+  bool has_row_lineage() const override { return format_version() >= 3; }
+  std::shared_ptr<const Schema> SchemaWith(FieldId field) const override {
+    return metadata().SchemaWith(field);
+  }
+  std::vector<std::pair<std::string, std::string>> Facts() const override;
+
+  std::vector<Version> versions() const override;
+  std::map<std::string, Ref> refs() const override;
+  ReadPoint Resolve(const AsOf& when) const override;
+  ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const override;
+  RowSet DeletedPositions(const FileTask& task) const override { return home_->deletes.Read(task); }
+  std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const override;
+
+  void RequireWritable() const override;
+  std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;
+  void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
+                    Change& change) const override {
+    WritePositionDeletes(*this, deletions, files, change);
+  }
+  TablePtr Stage(Change change, std::shared_ptr<PendingFiles> files) const override;
+  TablePtr Stage(const Alteration& alteration) const override;
+
+  const TableMetadata& metadata() const { return draft_.metadata(); }
+  const std::shared_ptr<Home>& home() const { return home_; }
+  const StoredMetadata& base() const { return base_; }
+
+  // What is staged, for a Committer.
+  TableCommit ToCommit() const;
+  // The same steps on newer metadata. Throws kConflict if another commit got in their way.
+  std::shared_ptr<const IcebergTable> Rebase(StoredMetadata current) const;
+  // Makes sure that no file of the staged steps is cleaned up.
+  void KeepFiles() const;
+
+ private:
+  struct StagedChange {
+    Change change;
+    SnapshotId id = 0;
+    SequenceNumber read_sequence = 0;
+    std::shared_ptr<PendingFiles> files;
+  };
+  using Step = std::variant<std::shared_ptr<const StagedChange>, Alteration>;
+
+  void Perform(const Step& step);
+  void AddSnapshot(const StagedChange& staged);
+  void RequireOwnership() const;
+  void CheckAgainst(const TableMetadata& current) const;
+
+  std::shared_ptr<Home> home_;
+  StoredMetadata base_;  // Without metadata for a new table.
+  Draft draft_;
+  std::vector<Step> steps_;
+  std::vector<std::shared_ptr<PendingFiles>> manifests_;  // Written for this draft alone.
+  NameMapping name_mapping_;
+};
+
+}  // namespace tarn::iceberg

@@ -1,0 +1,25 @@
+// Table metadata as files: reading versions 1 to 3, and writing 2 and 3.
+#pragma once
+
+#include <string>
+
+#include "tarn/iceberg/metadata.h"
+#include "tarn/storage/object_store.h"
+
+namespace tarn::iceberg {
+
+// The file may be gzipped.
+StoredMetadata ReadMetadata(ObjectStore& store, const std::string& file);
+
+std::string ToJsonText(const TableMetadata& metadata);
+
+// Where manifests and metadata files go, for a table that is at `location`.
+std::string MetadataFolder(const TableMetadata& metadata, const std::string& location);
+
+// The name of the metadata file that follows `previous`, which is empty for a new table or view.
+std::string NextMetadataName(std::string_view previous);
+
+// `location` if it is a metadata file, or else the newest one of the table in that folder.
+std::string FindMetadataFile(ObjectStore& store, const std::string& location);
+
+}  // namespace tarn::iceberg

@@ -1,0 +1,116 @@
+#include "tarn/iceberg/scan.h"
+
+#include <algorithm>
+
+#include "tarn/base/text.h"
+#include "tarn/table/pruning.h"
+
+namespace tarn::iceberg {
+namespace {
+
+bool Applies(const DataFile& deletes, const DataFile& data) {
+  if (deletes.content == Content::kEqualityDeletes) return data.sequence < deletes.sequence;
+  if (data.sequence > deletes.sequence) return false;
+  const ColumnStats* paths =
+      deletes.referenced_file ? nullptr : deletes.FindStats(hidden::kDeletedPath);
+  if (paths == nullptr || !paths->lower || !paths->upper || paths->lower > paths->upper)
+    return true;
+  return *paths->lower <= data.path && data.path <= *paths->upper;
+}
+
+bool MightHoldMatches(const ManifestFile& manifest, const PartitionSpec& spec,
+                      const Predicate& filter) {
+  if (manifest.partitions.size() != spec.fields.size()) return true;
+  std::vector<Range> ranges;
+  for (size_t i = 0; i < spec.fields.size(); ++i) {
+    const PartitionSummary& summary = manifest.partitions[i];
+    Range& range = ranges.emplace_back(
+        Range::Between(spec.fields[i].result_type(), summary.lower, summary.upper));
+    range.may_have_null = summary.has_null;
+    range.may_have_nan = summary.has_nan != false;
+  }
+  return MightMatch(filter, ranges, spec);
+}
+
+}  // namespace
+
+void DeleteIndex::Add(const FilePtr& deletes, const PartitionSpec& spec) {
+  if (const auto target = deletes->OnlyTarget()) {
+    by_target_[*target].push_back(deletes);
+  } else if (deletes->content == Content::kEqualityDeletes && !spec.is_partitioned()) {
+    global_.push_back(deletes);
+  } else {
+    by_partition_[deletes->PartitionKey()].push_back(deletes);
+  }
+}
+
+std::vector<FilePtr> DeleteIndex::For(const DataFile& data) const {
+  std::vector<FilePtr> found;
+  const auto consider = [&](const std::vector<FilePtr>& candidates) {
+    std::ranges::copy_if(candidates, std::back_inserter(found),
+                         [&](const FilePtr& deletes) { return Applies(*deletes, data); });
+  };
+  if (const auto at = by_target_.find(data.path); at != by_target_.end()) consider(at->second);
+  if (!by_partition_.empty()) {
+    if (const auto at = by_partition_.find(data.PartitionKey()); at != by_partition_.end())
+      consider(at->second);
+  }
+  consider(global_);
+  // A deletion vector holds all that position delete files say about its file.
+  if (std::ranges::any_of(found, &DataFile::is_deletion_vector)) {
+    std::erase_if(found, [](const FilePtr& deletes) {
+      return deletes->content == Content::kPositionDeletes && !deletes->is_deletion_vector();
+    });
+  }
+  return found;
+}
+
+ScanPlan PlanScan(ManifestReader& reader, const TableMetadata& table, const Snapshot& snapshot,
+                  const Predicate& filter) {
+  ScanPlan plan;
+  DeleteIndex deletes;
+  bool skipped = false;
+  for (const ManifestFile& manifest : reader.List(snapshot)) {
+    if (manifest.live_files() == 0) continue;
+    const PartitionSpec& spec = table.Spec(manifest.spec_id);
+    if (!MightHoldMatches(manifest, spec, filter)) {
+      skipped = true;
+      if (!manifest.has_deletes) plan.total_files += manifest.live_files().value_or(0);
+      continue;
+    }
+    for (const Entries entries = reader.Read(manifest, table);
+         const ManifestEntry& entry : *entries) {
+      if (!entry.is_live()) continue;
+      if (entry.file->content != Content::kData) {
+        deletes.Add(entry.file, spec);
+        continue;
+      }
+      ++plan.total_files;
+      plan.total_bytes += entry.file->size;
+      if (MightMatch(filter, *entry.file, spec)) plan.tasks.push_back({entry.file});
+    }
+  }
+  if (skipped) {
+    plan.total_bytes = ParseNumber<int64_t>(GetText(snapshot.summary, "total-files-size", ""))
+                           .value_or(plan.total_bytes);
+  }
+  for (FileTask& task : plan.tasks) task.deletes = deletes.For(*task.file);
+  std::ranges::stable_sort(plan.tasks, {},
+                           [](const FileTask& task) { return task.file->sequence; });
+  return plan;
+}
+
+std::vector<ManifestEntry> ChangesOf(ManifestReader& reader, const TableMetadata& table,
+                                     const Snapshot& snapshot) {
+  std::vector<ManifestEntry> changes;
+  for (const ManifestFile& manifest : reader.List(snapshot)) {
+    if (manifest.added_by != snapshot.id) continue;
+    const Entries entries = reader.Read(manifest, table);
+    std::ranges::copy_if(*entries, std::back_inserter(changes), [&](const ManifestEntry& entry) {
+      return entry.status != Status::kExisting && entry.snapshot == snapshot.id;
+    });
+  }
+  return changes;
+}
+
+}  // namespace tarn::iceberg

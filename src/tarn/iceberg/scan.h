@@ -1,0 +1,30 @@
+// Scan planning: which data files a snapshot has for a filter, and which deletes apply to each.
+#pragma once
+
+#include <unordered_map>
+
+#include "tarn/iceberg/manifest_reader.h"
+#include "tarn/table/table.h"
+
+namespace tarn::iceberg {
+
+// Finds the delete files that apply to a data file. Everything that asks uses this one rule.
+class DeleteIndex {
+ public:
+  void Add(const FilePtr& deletes, const PartitionSpec& spec);
+  std::vector<FilePtr> For(const DataFile& data) const;
+
+ private:
+  std::unordered_map<std::string, std::vector<FilePtr>> by_target_;
+  std::unordered_map<std::string, std::vector<FilePtr>> by_partition_;
+  std::vector<FilePtr> global_;
+};
+
+ScanPlan PlanScan(ManifestReader& reader, const TableMetadata& table, const Snapshot& snapshot,
+                  const Predicate& filter);
+
+// The entries of the files that a snapshot itself added or removed.
+std::vector<ManifestEntry> ChangesOf(ManifestReader& reader, const TableMetadata& table,
+                                     const Snapshot& snapshot);
+
+}  // namespace tarn::iceberg

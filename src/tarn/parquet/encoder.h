@@ -1,0 +1,24 @@
+// Encodes rows as row groups, with Arrow's Parquet writer.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tarn/parquet/file_layout.h"
+#include "tarn/parquet/row_group.h"
+
+namespace tarn {
+
+// All of `batches` as one row group, or as several if that would be too large for the layout.
+// Throws if a required field is null.
+std::vector<RowGroup> EncodeRows(const FileLayout& layout, std::span<const Batch> batches,
+                                 int threads = 1);
+
+// The same as one row group, whatever its size.
+RowGroup EncodeRowGroup(const FileLayout& layout, std::span<const Batch> batches, int threads = 1);
+
+// Whether a column that starts like `sample` would still be worth a dictionary in a large row
+// group. Deciding that way even for a small file lets compaction join files without decoding them.
+bool DeservesDictionary(const arrow::Array& sample);
+
+}  // namespace tarn

@@ -1,0 +1,52 @@
+// A warehouse, and what a user can ask of it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "tarn/catalog/catalog.h"
+#include "tarn/maintenance/check.h"
+#include "tarn/maintenance/optimize.h"
+#include "tarn/sql/session.h"
+
+namespace tarn {
+
+struct Settings {
+  std::string warehouse = "./warehouse";
+  std::string catalog;  // `sqlite:PATH`; empty for the one in the warehouse.
+  Resources resources = Resources::OfThisMachine();
+};
+
+class Warehouse {
+ public:
+  // Touches nothing yet. `notify` gets what the user should know, such as that it was created.
+  Warehouse(Settings settings, std::function<void(const std::string&)> notify);
+
+  Engine& engine() { return engine_; }
+  void Notify(const std::string& message) const { notify_(message); }
+
+  bool exists() const;
+  // Throws kNotFound unless the warehouse exists, or may be created.
+  Catalog& catalog(bool create = false);
+
+  // Works without a warehouse too, and creates one with the first namespace.
+  std::unique_ptr<sql::Session> OpenSession();
+
+  OptimizeReport Optimize(const TableName& name, const OptimizeRequest& request,
+                          const std::stop_token& stop = {});
+  CheckReport Check(const TableName& name, bool deep, const std::stop_token& stop = {});
+  Pointer Register(const TableName& name, const std::string& location, RegisterOptions options);
+
+ private:
+  std::unique_ptr<Catalog> Open(const std::string& database) const;
+
+  std::string folder_;
+  std::string database_;
+  std::function<void(const std::string&)> notify_;
+  Engine engine_;
+  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<Catalog> stand_in_;
+};
+
+}  // namespace tarn

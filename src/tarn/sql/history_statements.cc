@@ -1,0 +1,98 @@
+// RESTORE, the procedures that move branches, and OPTIMIZE.
+#include "tarn/base/text.h"
+#include "tarn/maintenance/optimize.h"
+#include "tarn/sql/grammar.h"
+#include "tarn/sql/results.h"
+#include "tarn/sql/statements.h"
+
+namespace tarn::sql {
+namespace {
+
+Listing MoveBranch(Context& context, const TablePtr& table, alter::MoveBranch move,
+                   const AsOf& to) {
+  const auto snapshot = table->Resolve(to).snapshot;
+  if (!snapshot) throw Invalid("{} has no snapshot yet", table->name().ToString());
+  move.snapshot = *snapshot;
+  Listing result = CountListing({{"previous_snapshot_id", 0}, {"current_snapshot_id", *snapshot}});
+  const auto refs = table->refs();
+  result.rows[0][0] = refs.contains(move.name) ? Value(refs.at(move.name).snapshot) : Value();
+  context.transaction().Stage(table->Stage(move));
+  return result;
+}
+
+// By position, or as `name => value`.
+std::vector<duckdb::Value> ParseArguments(Context& context, Parser& in,
+                                          const std::string& procedure,
+                                          const std::vector<std::string>& names) {
+  std::vector<duckdb::Value> arguments(names.size());
+  const Error usage = Invalid("{} takes ({})", procedure, Join(names, ", "));
+  size_t next = 0;
+  in.List([&] {
+    const Token& first = in.Peek();
+    if (in.Peek(1).Is("=") && in.Peek(2).Is(">")) {
+      next = std::ranges::find(names, Lower(in.Name())) - names.begin();
+      in.Expect("= >");
+    }
+    if (next >= names.size()) throw in.At(first, usage);
+    arguments[next++] = context.Evaluate(context.Rewrite(in.Until({","})));
+  });
+  in.ExpectEnd();
+  if (std::ranges::any_of(arguments, &duckdb::Value::IsNull)) throw Error(usage);
+  return arguments;
+}
+
+}  // namespace
+
+Listing Restore(Context& context, Parser& in) {
+  in.Accept("TABLE");
+  const TableRef ref = context.ParseRef(in);
+  in.Accept("TO");
+  const auto travel = ParseTimeTravel(in);
+  if (!travel) throw in.Expected("VERSION AS OF or TIMESTAMP AS OF");
+  in.ExpectEnd();
+  const AsOf to =
+      context.ToAsOf(context.Evaluate(context.Rewrite(travel->expression)), travel->by_time);
+  return MoveBranch(context, context.transaction().Load(ref.name), {ref.branch()}, to);
+}
+
+std::optional<Listing> Call(Context& context, Parser& in) {
+  const std::vector<std::string> path = in.Path();
+  const std::string name = Lower(path.back());
+  const bool forwards = name == "fast_forward";
+  const bool by_time = name == "rollback_to_timestamp";
+  if (!forwards && !by_time && name != "rollback_to_snapshot" && name != "set_current_snapshot") {
+    if (path.size() == 1) return std::nullopt;
+    throw Unsupported("the procedure {} is not supported", name)
+        .Hint(
+            "there are fast_forward, rollback_to_snapshot, rollback_to_timestamp and "
+            "set_current_snapshot");
+  }
+  const auto arguments = ParseArguments(
+      context, in, name,
+      forwards ? std::vector<std::string>{"table", "branch", "to"}
+               : std::vector<std::string>{"table", by_time ? "timestamp" : "snapshot_id"});
+  const TableRef ref = context.Resolve(arguments[0].ToString());
+  return MoveBranch(
+      context, context.transaction().Load(ref.name),
+      {.name = forwards ? arguments[1].ToString() : ref.branch(), .only_forward = forwards},
+      context.ToAsOf(arguments.back(), by_time));
+}
+
+Listing OptimizeTable(Context& context, Parser& in) {
+  in.Accept("TABLE");
+  const TableRef ref = context.ParseRef(in);
+  OptimizeRequest request{.branch = ref.branch()};
+  if (in.Accept("REWRITE DATA") && in.Accept("USING")) {
+    if (in.Sees("SORT")) throw NotYet(in, "SORT compaction");
+    if (!in.AcceptAny({"BIN_PACK", "BINPACK"})) throw in.Expected("BIN_PACK");
+  }
+  if (in.Accept("WHERE")) request.where = context.Rewrite(in.Until({"ZORDER BY", "FULL"})).text();
+  if (in.Sees("ZORDER") || in.Sees("FULL")) throw NotYet(in, Upper(in.Peek().source));
+  in.ExpectEnd();
+  Catalog& catalog = context.catalog();
+  const TableAccess access{[&] { return catalog.LoadTable(ref.name); },
+                           [&](const TablePtr& table) { catalog.Commit(table, context.stop()); }};
+  return CountListing(Optimize(context.engine(), access, request, context.stop()).Counts());
+}
+
+}  // namespace tarn::sql

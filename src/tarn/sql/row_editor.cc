@@ -1,0 +1,181 @@
+#include "tarn/sql/row_editor.h"
+
+#include "tarn/engine/filter_binding.h"
+#include "tarn/engine/row_reader.h"
+#include "tarn/engine/table_scan.h"
+#include "tarn/table/pruning.h"
+
+namespace tarn::sql {
+namespace {
+
+bool HasEqualityDeletes(const FileTask& task) {
+  return std::ranges::contains(task.deletes, Content::kEqualityDeletes, &DataFile::content);
+}
+
+std::vector<Field> OwnColumns(const Table& table) { return table.schema().fields; }
+
+}  // namespace
+
+RowEditor::RowEditor(Context& context, TablePtr table, std::string branch, std::string verb)
+    : context_(context),
+      table_(std::move(table)),
+      verb_(std::move(verb)),
+      point_(table_->Resolve(branch)),
+      files_(std::make_shared<PendingFiles>(table_->store())),
+      change_{.branch = std::move(branch)} {
+  table_->RequireWritable();
+  if (const auto refs = table_->refs();
+      refs.contains(change_.branch) && !refs.at(change_.branch).is_branch) {
+    throw Invalid("cannot write to \"{}\" of {}: it is a tag", change_.branch,
+                  table_->name().ToString())
+        .Hint("create a branch from it");
+  }
+}
+
+std::string RowEditor::Target(const std::string& alias, const SqlText& condition,
+                              bool delete_whole_files) {
+  Predicate filter;
+  if (!condition.empty()) {
+    filter = IsPruningOn(context_.client())
+                 ? BindImpliedFilter(context_.client(), table_->schema(), alias, condition.text())
+                 : Predicate{Predicate::kOpaque};
+  }
+  change_.kind = Change::kModify;
+  if (GetText(table_->properties(), "write." + verb_ + ".isolation-level", "serializable") !=
+      "snapshot")
+    change_.read_filter = filter;
+  tasks_ = table_->Plan(point_, filter).tasks;
+  std::erase_if(tasks_, [&](const FileTask& task) {
+    if (!delete_whole_files || HasEqualityDeletes(task) ||
+        !MustMatch(filter, *task.file, table_->specs().at(task.file->spec_id)))
+      return false;
+    changed_ += task.file->rows - table_->DeletedPositions(task).size();
+    change_.removed.push_back(task.file);
+    return true;
+  });
+  return context_.Hold(table_, point_, tasks_);
+}
+
+void RowEditor::Apply(const SqlText& query, bool once) {
+  std::map<size_t, RowSet> seen;
+  context_.Query(query, [&](duckdb::DataChunk& rows) {
+    const auto column = [&](size_t from_end) {
+      duckdb::Vector& values = rows.data[rows.ColumnCount() - from_end];
+      values.Flatten(rows.size());
+      return duckdb::FlatVector::GetData<int64_t>(values);
+    };
+    const int64_t* actions = column(3);
+    const int64_t* tasks = column(2);
+    const int64_t* positions = column(1);
+    duckdb::SelectionVector written(rows.size());
+    size_t count = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (once && actions[i] != kInsert && !seen[tasks[i]].Add(positions[i])) {
+        throw Invalid("one row of {} matches more than one source row", table_->name().ToString())
+            .Hint(
+                "keep one source row for each key, for example with QUALIFY row_number() OVER "
+                "(PARTITION BY key ORDER BY ...) = 1");
+      }
+      if (actions[i] == kKeep) continue;
+      changed_ += actions[i] == kInsert || deleted_[tasks[i]].Add(positions[i]);
+      if (actions[i] != kDelete) written.set_index(count++, i);
+    }
+    if (count == 0) return;
+    if (count < rows.size()) rows.Slice(written, count);
+    Write(rows, CarriedColumns);
+  });
+}
+
+void RowEditor::Insert(duckdb::DataChunk& rows) {
+  inserted_ += static_cast<int64_t>(rows.size());
+  Write(rows, OwnColumns);
+}
+
+void RowEditor::Write(duckdb::DataChunk& rows, std::vector<Field> (*columns)(const Table&)) {
+  if (!converter_) {
+    converter_.emplace(columns(*table_));
+    Writer(columns(*table_));
+  }
+  writer_->Append(converter_->Convert(rows));
+}
+
+TableWriter& RowEditor::Writer(std::vector<Field> columns) {
+  if (!writer_)
+    writer_.emplace(*table_, std::move(columns), *files_, context_.engine().resources());
+  if (std::exchange(is_sorted_, false)) writer_->MarkSorted();
+  return *writer_;
+}
+
+void RowEditor::CloseWriter() {
+  if (writer_) std::ranges::move(writer_->Finish(), std::back_inserter(change_.added));
+  writer_.reset();
+  converter_.reset();
+}
+
+void RowEditor::DeleteAll() {
+  Target("", {});
+  for (const FileTask& task : tasks_) change_.removed.push_back(task.file);
+}
+
+void RowEditor::ReplacePartitions() {
+  if (!table_->spec().is_partitioned()) return DeleteAll();
+  CloseWriter();
+  if (change_.added.empty()) return;
+  std::set<std::string> replaced;
+  for (const FilePtr& file : change_.added) replaced.insert(TupleKey(file->partition));
+  Target("", {});
+  std::vector<Field> columns = table_->schema().fields;
+  columns.push_back({hidden::kPosition, "_pos", {TypeId::kLong}});
+  const RowReader reader(context_.engine(), *table_, columns);
+  for (size_t i = 0; i < tasks_.size(); ++i) {
+    const FilePtr& file = tasks_[i].file;
+    if (file->spec_id == table_->spec().id) {
+      if (replaced.contains(TupleKey(file->partition))) change_.removed.push_back(file);
+      continue;
+    }
+    // A file of an older spec may hold rows of any partition of the current one.
+    reader.Read(tasks_[i], [&](const Batch& batch) {
+      const auto positions = ScalarColumn(batch, std::vector<const Field*>{&columns.back()});
+      for (const auto& [values, rows] : DivideRows(*table_, batch)) {
+        if (!replaced.contains(TupleKey(values))) continue;
+        for (const int32_t row : rows)
+          deleted_[i].Add(ValueAt(*positions, columns.back().type, row).as<int64_t>());
+      }
+    });
+  }
+}
+
+void RowEditor::SettleDeletes() {
+  // Iceberg's default. Tables that Tarn creates say merge-on-read.
+  const bool copies =
+      GetText(table_->properties(), "write." + verb_ + ".mode", "copy-on-write") != "merge-on-read";
+  std::optional<RowReader> reader;
+  std::vector<RowDeletion> deletions;
+  for (auto& [number, positions] : deleted_) {
+    ThrowIfStopped(context_.stop());
+    const FileTask& task = tasks_[number];
+    const bool is_emptied =
+        positions.size() + table_->DeletedPositions(task).size() == task.file->rows;
+    if (!copies && !is_emptied) {
+      deletions.push_back({task, std::move(positions)});
+      continue;
+    }
+    change_.removed.push_back(task.file);
+    if (is_emptied) continue;
+    if (!reader) reader.emplace(context_.engine(), *table_, CarriedColumns(*table_));
+    TableWriter& writer = Writer(CarriedColumns(*table_));
+    reader->Read(task, [&](Batch batch) { writer.Append(std::move(batch)); }, {}, &positions);
+  }
+  table_->WriteDeletes(deletions, *files_, change_);
+}
+
+int64_t RowEditor::Finish() {
+  // Inserted rows have no lineage columns, and the rows that are copied do.
+  if (inserted_ > 0) CloseWriter();
+  SettleDeletes();
+  CloseWriter();
+  if (!change_.empty()) context_.transaction().Stage(table_->Stage(std::move(change_), files_));
+  return changed_ + inserted_;
+}
+
+}  // namespace tarn::sql

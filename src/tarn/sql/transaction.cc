@@ -1,0 +1,48 @@
+#include "tarn/sql/transaction.h"
+
+#include "tarn/base/text.h"
+
+namespace tarn::sql {
+
+TablePtr Transaction::Find(const TableName& name) {
+  if (const auto exact = tables_.find(name); exact != tables_.end()) return exact->second;
+  if (const auto pointer = catalog_->names().Find(name)) {
+    if (pointer->is_view) return nullptr;
+    if (const auto seen = tables_.find(pointer->name); seen != tables_.end()) return seen->second;
+    const TablePtr table = catalog_->FindTable(pointer->name);
+    return table ? tables_[table->name()] = table : nullptr;
+  }
+  for (const auto& [seen, table] : tables_) {
+    if (EqualsIgnoreCase(seen.ToString(), name.ToString())) return table;
+  }
+  return nullptr;
+}
+
+TablePtr Transaction::Load(const TableName& name) {
+  if (TablePtr table = Find(name)) return table;
+  const TablePtr table = catalog_->LoadTable(name);
+  return tables_[table->name()] = table;
+}
+
+std::vector<Pointer> Transaction::List(const std::string& space) const {
+  std::vector<Pointer> pointers = catalog_->names().List(space);
+  for (const TableName& name : staged_) {
+    if (name.space == space && !std::ranges::contains(pointers, name, &Pointer::name))
+      pointers.push_back({name});
+  }
+  std::ranges::sort(pointers, {}, &Pointer::name);
+  return pointers;
+}
+
+void Transaction::Stage(const TablePtr& table) {
+  tables_[table->name()] = table;
+  staged_.insert(table->name());
+}
+
+void Transaction::Commit(const std::stop_token& stop) {
+  std::vector<TablePtr> tables;
+  for (const TableName& name : staged_) tables.push_back(tables_.at(name));
+  catalog_->Commit(tables, stop);
+}
+
+}  // namespace tarn::sql

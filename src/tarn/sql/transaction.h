@@ -1,0 +1,33 @@
+// The tables that a statement or a transaction has seen, each as of its first use plus what has
+// been staged on it since. Copies are cheap, and serve as savepoints.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "tarn/catalog/catalog.h"
+
+namespace tarn::sql {
+
+class Transaction {
+ public:
+  explicit Transaction(Catalog& catalog) : catalog_(&catalog) {}
+
+  Catalog& catalog() const { return *catalog_; }
+
+  // Null if there is no such table.
+  TablePtr Find(const TableName& name);
+  TablePtr Load(const TableName& name);
+  // The tables and views of a namespace, staged ones included.
+  std::vector<Pointer> List(const std::string& space) const;
+
+  void Stage(const TablePtr& table);
+  void Commit(const std::stop_token& stop);
+
+ private:
+  Catalog* catalog_;
+  std::map<TableName, TablePtr> tables_;
+  std::set<TableName> staged_;
+};
+
+}  // namespace tarn::sql

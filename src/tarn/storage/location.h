@@ -1,0 +1,24 @@
+// Locations as text. Nothing here decodes percent signs: a stored path is used as it is.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tarn {
+
+// One spelling for comparisons: `file:/a/`, `file:///a` and `/b/../a` all give `/a`.
+std::string Canonical(std::string_view location);
+
+// Resolves what a user typed against the working directory.
+std::string Absolute(std::string_view location);
+
+// True for `folder` itself too.
+bool IsWithin(std::string_view location, std::string_view folder);
+
+// Whether the location starts with a scheme other than `file:`.
+bool IsRemote(std::string_view location);
+
+std::string ParentOf(std::string_view location);
+std::string_view BaseName(std::string_view location);
+
+}  // namespace tarn

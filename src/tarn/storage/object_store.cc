@@ -1,0 +1,62 @@
+#include "tarn/storage/object_store.h"
+
+#include "tarn/base/error.h"
+#include "tarn/storage/location.h"
+
+namespace tarn {
+namespace {
+
+class RelocatedStore final : public ForwardingStore {
+ public:
+  RelocatedStore(StorePtr inner, std::string recorded, std::string actual)
+      : ForwardingStore(std::move(inner)),
+        recorded_(std::move(recorded)),
+        actual_(std::move(actual)) {}
+
+ private:
+  std::string Resolve(const std::string& location) const override {
+    // The copy may lie inside the folder that it was copied from.
+    if (IsWithin(location, actual_) && IsWithin(actual_, recorded_)) return location;
+    if (!IsWithin(location, recorded_)) return location;
+    return actual_ + Canonical(location).substr(Canonical(recorded_).size());
+  }
+
+  std::string recorded_;
+  std::string actual_;
+};
+
+}  // namespace
+
+std::string ObjectReader::Read(int64_t offset, int64_t length) const {
+  if (offset < 0 || length < 0 || length > size() - offset) {
+    throw Corrupt("{} bytes at offset {} lie outside a file of {} bytes", length, offset, size());
+  }
+  std::string bytes(length, '\0');
+  ReadAt(offset, length, bytes.data());
+  return bytes;
+}
+
+std::string ObjectStore::Get(const std::string& location) {
+  const auto reader = Open(location);
+  return reader->Read(0, reader->size());
+}
+
+void ObjectStore::Put(const std::string& location, std::string_view bytes) {
+  const auto writer = Create(location);
+  writer->Append(bytes);
+  writer->Close();
+}
+
+void ObjectStore::TryDelete(const std::string& location) noexcept {
+  try {
+    Delete(location);
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+StorePtr Relocated(StorePtr store, std::string recorded, std::string actual) {
+  return std::make_shared<RelocatedStore>(std::move(store), std::move(recorded), std::move(actual));
+}
+
+}  // namespace tarn

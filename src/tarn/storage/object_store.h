@@ -1,0 +1,79 @@
+// The seam between Tarn and storage: immutable objects, named by location. A location is an
+// absolute path or a URI. Stores and readers are thread-safe; a writer belongs to one thread at a
+// time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tarn {
+
+class ObjectReader {
+ public:
+  virtual ~ObjectReader() = default;
+  virtual int64_t size() const = 0;
+  // Reads exactly `length` bytes, or throws.
+  virtual void ReadAt(int64_t offset, int64_t length, void* out) const = 0;
+
+  std::string Read(int64_t offset, int64_t length) const;
+};
+
+// An object that is dropped before Close() leaves nothing behind.
+class ObjectWriter {
+ public:
+  virtual ~ObjectWriter() = default;
+  virtual void Append(std::string_view bytes) = 0;
+  // The object is durable when this returns.
+  virtual void Close() = 0;
+};
+
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+  // Throws kNotFound if there is no such object.
+  virtual std::shared_ptr<ObjectReader> Open(const std::string& location) = 0;
+  // Never replaces an object: throws kAlreadyExists.
+  virtual std::unique_ptr<ObjectWriter> Create(const std::string& location) = 0;
+  // Deleting what does not exist is no error.
+  virtual void Delete(const std::string& location) = 0;
+  // The locations of all objects under a folder, at any depth.
+  virtual std::vector<std::string> List(const std::string& folder) = 0;
+
+  std::string Get(const std::string& location);
+  void Put(const std::string& location, std::string_view bytes);
+  // For clean-up: a file that cannot be deleted stays as an orphan, which harms nothing.
+  void TryDelete(const std::string& location) noexcept;
+};
+
+using StorePtr = std::shared_ptr<ObjectStore>;
+
+// Passes every call on. The base of stores that change only some calls.
+class ForwardingStore : public ObjectStore {
+ public:
+  explicit ForwardingStore(StorePtr inner) : inner_(std::move(inner)) {}
+
+  std::shared_ptr<ObjectReader> Open(const std::string& location) override {
+    return inner_->Open(Resolve(location));
+  }
+  std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
+    return inner_->Create(Resolve(location));
+  }
+  void Delete(const std::string& location) override { inner_->Delete(Resolve(location)); }
+  std::vector<std::string> List(const std::string& folder) override {
+    return inner_->List(Resolve(folder));
+  }
+
+ protected:
+  virtual std::string Resolve(const std::string& location) const { return location; }
+
+ private:
+  StorePtr inner_;
+};
+
+// A view of `store` in which locations under `recorded` are found under `actual`.
+StorePtr Relocated(StorePtr store, std::string recorded, std::string actual);
+
+}  // namespace tarn

@@ -1,0 +1,119 @@
+// What can be done to a table, in terms that no format owns.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tarn/table/data_file.h"
+#include "tarn/table/layout.h"
+#include "tarn/table/predicate.h"
+#include "tarn/table/properties.h"
+
+namespace tarn {
+
+inline constexpr std::string_view kMainBranch = "main";
+
+// A point in a table's history: a ref, a snapshot, or a time on the main branch.
+struct AtTime {
+  int64_t ms = 0;
+};
+using AsOf = std::variant<std::string, SnapshotId, AtTime>;
+
+// Files added and removed in one snapshot, with what must not have changed meanwhile. Whatever its
+// kind, a change is refused if a data file that it removes, or deletes rows from, has gone or has
+// new position deletes.
+struct Change {
+  enum Kind {
+    kAppend,
+    kModify,   // Changes rows. New equality deletes on its files refuse it too.
+    kRewrite,  // Moves rows. The new files keep the age of the snapshot that was read.
+  };
+
+  Kind kind = kAppend;
+  std::string branch{kMainBranch};
+  std::vector<FilePtr> added;  // Data and delete files.
+  std::vector<FilePtr> removed;
+  // Refuses the change if another commit has added rows that might match.
+  std::optional<Predicate> read_filter;
+
+  bool empty() const { return added.empty() && removed.empty(); }
+};
+
+struct TableDefinition {
+  std::vector<Field> columns;  // Without ids.
+  std::vector<Term> partitioning;
+  Properties properties;
+  std::string location;  // Empty for the default.
+};
+
+namespace alter {
+
+struct Position {
+  enum { kLast, kFirst, kAfter } place = kLast;
+  std::string sibling;
+};
+
+struct AddColumn {
+  FieldPath parent;
+  Field field;
+};
+struct DropColumn {
+  FieldPath column;
+};
+// Changes whichever of these are set.
+struct ChangeColumn {
+  FieldPath column;
+  std::optional<std::string> name;
+  std::optional<Type> type;
+  std::optional<bool> required;
+  std::optional<std::string> doc;
+  std::optional<Value> write_default;
+  std::optional<Position> position;
+};
+struct SetIdentifiers {
+  std::vector<FieldPath> columns;
+};
+// Drops one partition field, adds one, or both.
+struct ChangePartitioning {
+  std::optional<Term> drop;
+  std::optional<Term> add;
+};
+struct SetSortOrder {
+  std::vector<Term> terms;
+};
+struct SetProperties {
+  Properties set;
+  std::vector<std::string> unset;
+};
+struct SetRef {
+  std::string name;
+  bool is_branch = true;
+  std::optional<SnapshotId> snapshot;  // Empty only in a table without snapshots.
+  std::optional<int64_t> max_ref_age_ms;
+  std::optional<int64_t> max_snapshot_age_ms;
+  std::optional<int64_t> min_snapshots;
+};
+struct DropRef {
+  std::string name;
+};
+// Points a branch at another snapshot.
+struct MoveBranch {
+  std::string name;
+  SnapshotId snapshot = 0;
+  bool only_forward = false;
+};
+// Gives the table a new definition and no rows, and keeps its history.
+struct Replace {
+  TableDefinition definition;
+};
+
+}  // namespace alter
+
+using Alteration =
+    std::variant<alter::AddColumn, alter::DropColumn, alter::ChangeColumn, alter::SetIdentifiers,
+                 alter::ChangePartitioning, alter::SetSortOrder, alter::SetProperties,
+                 alter::SetRef, alter::DropRef, alter::MoveBranch, alter::Replace>;
+
+}  // namespace tarn

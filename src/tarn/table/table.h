@@ -1,0 +1,108 @@
+// A table of any format, as it stood when it was loaded, plus the changes staged on it since. It is
+// immutable and thread-safe: staging gives a new Table, and a catalog commits that.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tarn/table/change.h"
+#include "tarn/table/name.h"
+#include "tarn/table/row_set.h"
+
+namespace tarn {
+
+class ObjectStore;
+class PendingFiles;
+
+struct Version {
+  SnapshotId id = 0;
+  std::optional<SnapshotId> parent;
+  int64_t timestamp_ms = 0;
+  std::string operation;
+  Properties summary;
+  bool changes_rows = true;  // False for a compaction.
+};
+
+struct Ref {
+  SnapshotId snapshot = 0;
+  bool is_branch = true;
+};
+
+// What a read sees: a snapshot, unless the table has none yet, and the schema that goes with it.
+struct ReadPoint {
+  std::optional<SnapshotId> snapshot;
+  std::shared_ptr<const Schema> schema;
+};
+
+struct ScanPlan {
+  std::vector<FileTask> tasks;  // Oldest first.
+  int64_t total_files = 0;      // Before pruning.
+  int64_t total_bytes = 0;
+};
+
+// Rows that describe a table, such as its snapshots.
+struct Listing {
+  std::vector<Field> columns;
+  std::vector<Values> rows;
+};
+
+// The rows of one data file that a statement deletes.
+struct RowDeletion {
+  FileTask task;
+  RowSet positions;
+};
+
+class Table;
+using TablePtr = std::shared_ptr<const Table>;
+
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  virtual const TableName& name() const = 0;
+  virtual const std::string& location() const = 0;
+  virtual const Schema& schema() const = 0;
+  virtual const PartitionSpecs& specs() const = 0;
+  virtual const PartitionSpec& spec() const = 0;
+  virtual const SortOrder& sort_order() const = 0;
+  virtual const Properties& properties() const = 0;
+  virtual const NameMapping& name_mapping() const = 0;
+  virtual const std::shared_ptr<ObjectStore>& store() const = 0;
+  virtual int format_version() const = 0;
+  // Whether rows have ids that updates and compaction must keep.
+  virtual bool has_row_lineage() const = 0;
+  // A field by id, even one that has been dropped, inside the structs that held it.
+  virtual std::shared_ptr<const Schema> SchemaWith(FieldId field) const = 0;
+  // Facts for people, such as the format and the id of the table.
+  virtual std::vector<std::pair<std::string, std::string>> Facts() const = 0;
+
+  // Every retained snapshot, oldest first.
+  virtual std::vector<Version> versions() const = 0;
+  virtual std::map<std::string, Ref> refs() const = 0;
+  // A branch is read with the current schema, anything else with its snapshot's.
+  virtual ReadPoint Resolve(const AsOf& when) const = 0;
+  ReadPoint Head() const { return Resolve(std::string(kMainBranch)); }
+
+  // The files that might hold matching rows. Reads metadata only.
+  virtual ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const = 0;
+  // The rows of the task's file that its position deletes or deletion vector remove.
+  virtual RowSet DeletedPositions(const FileTask& task) const = 0;
+  // A metadata table, such as `files`; nothing if there is none of that name.
+  virtual std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const = 0;
+
+  // Throws, with the reason, if Tarn may not or cannot write to the table.
+  virtual void RequireWritable() const = 0;
+  virtual std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const = 0;
+  // Writes delete files to `files`, and enters them and those they supersede in `change`.
+  virtual void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
+                            Change& change) const = 0;
+
+  // `files` holds what was written for the change, and is kept if it commits.
+  virtual TablePtr Stage(Change change, std::shared_ptr<PendingFiles> files) const = 0;
+  virtual TablePtr Stage(const Alteration& alteration) const = 0;
+};
+
+}  // namespace tarn

@@ -1,0 +1,67 @@
+// A warehouse in a temporary folder, whose storage and catalog can be made to fail.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "tarn/base/error.h"
+#include "tarn/catalog/catalog.h"
+#include "tarn/sql/session.h"
+
+namespace tarn::test {
+
+using Rows = std::vector<std::string>;
+
+class FaultyPointers final : public PointerStore {
+ public:
+  using PointerStore::PointerStore;
+
+  // Each runs once, around the next swap.
+  std::function<void()> before_swap;
+  std::function<void()> after_swap;
+
+  void Swap(std::span<const PointerSwap> swaps) override;
+};
+
+class FaultyStore final : public ForwardingStore {
+ public:
+  using ForwardingStore::ForwardingStore;
+
+  // The write that brings this to zero fails: before it takes effect, or with `fails_after`, after.
+  std::atomic<int> writes_until_fault = -1;
+  bool fails_after = false;
+  std::atomic<int> data_files_opened = 0;
+
+  std::unique_ptr<ObjectWriter> Create(const std::string& location) override;
+  std::shared_ptr<ObjectReader> Open(const std::string& location) override;
+};
+
+class WarehouseTest : public testing::Test {
+ protected:
+  WarehouseTest();
+  ~WarehouseTest() override;
+
+  // The last result, with commas between cells. `Other` is a second user.
+  Rows Sql(const std::string& script) { return Run(*session_, script); }
+  Rows Other(const std::string& script) { return Run(*other_, script); }
+  // What the script throws; fails the test if it throws nothing.
+  Error Failure(const std::string& script);
+  std::set<std::string> Files();
+
+  std::string folder_;
+  FaultyPointers* pointers_ = nullptr;
+  std::shared_ptr<FaultyStore> store_;
+  std::unique_ptr<Catalog> catalog_;
+  Engine engine_;
+
+ private:
+  static Rows Run(sql::Session& session, const std::string& script);
+
+  std::unique_ptr<sql::Session> session_;
+  std::unique_ptr<sql::Session> other_;
+};
+
+}  // namespace tarn::test
