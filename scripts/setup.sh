@@ -7,7 +7,7 @@ duckdb_sha256=b370d1620a34a4538ef66524fcee9de8171fa263c701036a92bc0b4c1f2f9c6d
 duckdb_folders=(
   src/include
   extension/parquet/include
-  third_party/{parquet,thrift,fmt/include,utf8proc/include}
+  third_party/{fastpforlib,parquet,thrift}
 )
 jars=(
   org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0
