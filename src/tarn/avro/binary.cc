@@ -34,6 +34,7 @@ int64_t Decoder::BlockCount() {
 }
 
 const Node& Decoder::Branch(const Node& node) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): nodes belong to their schema.
   if (node.kind != Node::kUnion) return node;
   const auto index = static_cast<size_t>(Long());
   Expect(index < node.children.size());

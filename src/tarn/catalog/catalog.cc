@@ -1,5 +1,6 @@
 #include "tarn/catalog/catalog.h"
 
+#include <algorithm>
 #include <set>
 
 #include "tarn/base/error.h"

@@ -1,5 +1,7 @@
 #include "tarn/catalog/pointer_committer.h"
 
+#include <algorithm>
+
 #include "tarn/base/error.h"
 #include "tarn/iceberg/metadata_file.h"
 #include "tarn/storage/location.h"

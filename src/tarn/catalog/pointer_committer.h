@@ -1,6 +1,7 @@
 // Commits by writing a new metadata file for each table and then moving the pointers. Thread-safe.
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "tarn/base/clock.h"

@@ -1,7 +1,11 @@
 // Parses the command line, and maps errors to exit statuses.
 #include <filesystem>
+#include <functional>
+#include <map>
+#include <ranges>
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"

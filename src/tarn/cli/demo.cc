@@ -1,4 +1,5 @@
 // tarn demo: the main job, end to end, on generated events.
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "tarn/base/units.h"

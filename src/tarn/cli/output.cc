@@ -1,6 +1,8 @@
 #include "tarn/cli/output.h"
 
 #include <cstdio>
+#include <set>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 

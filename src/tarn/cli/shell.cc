@@ -1,8 +1,11 @@
 #include "tarn/cli/shell.h"
 
+#include <algorithm>
 #include <clocale>
 #include <cstdlib>
+#include <utility>
 
+#include <fmt/format.h>
 #include <histedit.h>
 
 #include "tarn/base/text.h"

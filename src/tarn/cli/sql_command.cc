@@ -1,4 +1,6 @@
 // tarn sql: statements from an argument, a file, a pipe or the shell.
+#include <algorithm>
+
 #include <poll.h>
 #include <unistd.h>
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include <fmt/format.h>
 #include <indicators/progress_bar.hpp>
 #include <nlohmann/json.hpp>
 #include <unistd.h>

@@ -1,5 +1,8 @@
 #include "tarn/engine/column_mapping.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include <parquet_reader.hpp>
 
 #include "tarn/base/error.h"

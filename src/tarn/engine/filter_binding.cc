@@ -1,5 +1,7 @@
 #include "tarn/engine/filter_binding.h"
 
+#include <algorithm>
+
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/parser/expression/conjunction_expression.hpp>
 #include <duckdb/parser/parser.hpp>

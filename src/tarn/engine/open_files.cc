@@ -1,5 +1,9 @@
 #include "tarn/engine/open_files.h"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
 

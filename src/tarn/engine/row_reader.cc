@@ -1,5 +1,7 @@
 #include "tarn/engine/row_reader.h"
 
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
 #include "tarn/engine/duck_types.h"

@@ -17,13 +17,13 @@ std::shared_ptr<Scan> Scan::Narrowed(const Predicate& more) const {
 }
 
 ScanSource::ScanSource(Engine& engine, TablePtr table, ReadPoint point,
-                       std::optional<std::vector<FileTask>> tasks)
+                       std::optional<ScanPlan> files)
     : engine_(engine),
       table_(std::move(table)),
       point_(std::move(point)),
-      fixed_(tasks.has_value()),
-      tasks_(std::move(tasks).value_or(std::vector<FileTask>())) {
-  for (int64_t number = 0; FileTask& task : tasks_) {
+      fixed_(std::move(files)) {
+  if (!fixed_) return;
+  for (int64_t number = 0; FileTask& task : fixed_->tasks) {
     // A file may be listed twice, with different deletes. Copies tell its tasks apart.
     if (numbers_.contains(task.file.get())) task.file = std::make_shared<DataFile>(*task.file);
     numbers_[task.file.get()] = number++;
@@ -43,9 +43,8 @@ std::shared_ptr<Scan> ScanSource::ScanWith(const Predicate& filter) {
 
 ScanPlan ScanSource::Plan(const Predicate& filter) const {
   if (!fixed_) return table_->Plan(point_, filter);
-  ScanPlan plan{.total_files = std::ssize(tasks_)};
-  for (const FileTask& task : tasks_) {
-    plan.total_bytes += task.file->size;
+  ScanPlan plan{{}, fixed_->total_files, fixed_->total_bytes};
+  for (const FileTask& task : fixed_->tasks) {
     if (MightMatch(filter, *task.file, table_->specs().at(task.file->spec_id)))
       plan.tasks.push_back(task);
   }

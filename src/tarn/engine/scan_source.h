@@ -34,9 +34,8 @@ class Scan {
 
 class ScanSource : public std::enable_shared_from_this<ScanSource> {
  public:
-  // With `tasks`, only those are read, and each has its position as its number.
-  ScanSource(Engine& engine, TablePtr table, ReadPoint point,
-             std::optional<std::vector<FileTask>> tasks = {});
+  // With `files`, only those are read, and each has its position as its number.
+  ScanSource(Engine& engine, TablePtr table, ReadPoint point, std::optional<ScanPlan> files = {});
 
   Engine& engine() const { return engine_; }
   const Table& table() const { return *table_; }
@@ -53,9 +52,9 @@ class ScanSource : public std::enable_shared_from_this<ScanSource> {
   Engine& engine_;
   TablePtr table_;
   ReadPoint point_;
-  bool fixed_;
+  std::optional<ScanPlan> fixed_;
   std::mutex mutex_;
-  std::vector<FileTask> tasks_;
+
   std::unordered_map<const DataFile*, int64_t> numbers_;
   std::vector<std::weak_ptr<Scan>> scans_;
 };

@@ -1,5 +1,6 @@
 #include "tarn/engine/table_scan.h"
 
+#include <algorithm>
 #include <condition_variable>
 
 #include <duckdb/common/serializer/deserializer.hpp>
@@ -8,6 +9,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/storage/statistics/node_statistics.hpp>
+#include <fmt/format.h>
 
 #include "tarn/base/units.h"
 #include "tarn/engine/duck_errors.h"

@@ -1,5 +1,9 @@
 #include "tarn/engine/table_writer.h"
 
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>

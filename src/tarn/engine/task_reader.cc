@@ -1,5 +1,10 @@
 #include "tarn/engine/task_reader.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <utility>
+
 #include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
 #include <parquet_reader.hpp>

@@ -1,5 +1,7 @@
 #include "tarn/engine/to_batch.h"
 
+#include <ranges>
+
 #include <arrow/array/data.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>

@@ -1,6 +1,7 @@
 #include "tarn/iceberg/alterations.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
@@ -38,7 +39,7 @@ void Remap(NameMapping& mapping, const std::vector<Field>& fields) {
 }
 
 std::string DefaultName(const Term& term) {
-  const std::string column = Join(term.column, ".");
+  std::string column = Join(term.column, ".");
   switch (term.transform.kind) {
     case Transform::kIdentity: return column;
     case Transform::kBucket: return column + "_bucket";

@@ -1,5 +1,6 @@
 #include "tarn/iceberg/conflicts.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "tarn/base/calendar.h"

@@ -1,5 +1,8 @@
 #include "tarn/iceberg/iceberg_table.h"
 
+#include <algorithm>
+#include <map>
+
 #include "tarn/base/calendar.h"
 #include "tarn/base/error.h"
 #include "tarn/base/overloaded.h"

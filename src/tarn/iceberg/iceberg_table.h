@@ -2,6 +2,8 @@
 // against newer metadata and done again there.
 #pragma once
 
+#include <map>
+
 #include "tarn/base/clock.h"
 #include "tarn/iceberg/manifest_reader.h"
 #include "tarn/iceberg/position_deletes.h"

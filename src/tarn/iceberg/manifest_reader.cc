@@ -1,5 +1,9 @@
 #include "tarn/iceberg/manifest_reader.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "tarn/avro/container.h"
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"

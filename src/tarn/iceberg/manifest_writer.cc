@@ -1,6 +1,9 @@
 #include "tarn/iceberg/manifest_writer.h"
 
+#include <map>
 #include <ranges>
+
+#include <fmt/format.h>
 
 #include "tarn/avro/container.h"
 #include "tarn/base/units.h"

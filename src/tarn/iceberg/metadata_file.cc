@@ -1,5 +1,8 @@
 #include "tarn/iceberg/metadata_file.h"
 
+#include <algorithm>
+#include <map>
+
 #include "tarn/base/deflate.h"
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"

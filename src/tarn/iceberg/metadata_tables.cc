@@ -1,6 +1,12 @@
 #include "tarn/iceberg/metadata_tables.h"
 
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "tarn/table/value_codec.h"
 

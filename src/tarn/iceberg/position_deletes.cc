@@ -1,5 +1,7 @@
 #include "tarn/iceberg/position_deletes.h"
 
+#include <algorithm>
+
 #include "tarn/base/error.h"
 #include "tarn/iceberg/puffin.h"
 #include "tarn/parquet/encoder.h"

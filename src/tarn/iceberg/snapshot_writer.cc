@@ -1,5 +1,7 @@
 #include "tarn/iceberg/snapshot_writer.h"
 
+#include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "tarn/base/error.h"
@@ -99,21 +101,21 @@ class SnapshotBuilder {
       idle.insert(file->Identity());
       index.Add(file, table_.Spec(file->spec_id));
     });
-    const auto keep_deletes_of = [&](const DataFile& file) {
-      if (idle.empty()) return;
-      for (const FilePtr& deletes : index.For(file)) idle.erase(deletes->Identity());
-    };
     ForEachLive(false, [&](const FilePtr& file) {
       unseen.erase(file->path);
-      if (!removals.contains(file->path)) keep_deletes_of(*file);
+      if (idle.empty() || removals.contains(file->path)) return;
+      for (const FilePtr& deletes : index.For(*file)) idle.erase(deletes->Identity());
     });
     if (!unseen.empty()) throw Conflict("{} is no longer part of the table", *unseen.begin());
     if (request_.change.kind == Change::kRewrite) {
       for (const FilePtr& file : request_.change.added) {
-        keep_deletes_of({.path = file->path,
-                         .spec_id = file->spec_id,
-                         .partition = file->partition,
-                         .sequence = request_.read_sequence});
+        const DataFile output{.spec_id = file->spec_id,
+                              .partition = file->partition,
+                              .sequence = request_.read_sequence};
+        // No position delete can name a file that is only now being added.
+        for (const FilePtr& deletes : index.For(output)) {
+          if (deletes->content == Content::kEqualityDeletes) idle.erase(deletes->Identity());
+        }
       }
     }
     removals.merge(idle);

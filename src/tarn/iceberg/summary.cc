@@ -1,5 +1,6 @@
 #include "tarn/iceberg/summary.h"
 
+#include <map>
 #include <set>
 
 #include "tarn/base/text.h"

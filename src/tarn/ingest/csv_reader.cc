@@ -1,6 +1,10 @@
 #include "tarn/ingest/csv_reader.h"
 
+#include <algorithm>
+#include <map>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
@@ -114,6 +118,14 @@ struct Sample {
     for (size_t i = 0; i < std::min<size_t>(rows.size(), 20) && width > 1; ++i) {
       const auto& values = rows[i].values;
       if (values.size() < width || std::all_of(values.begin() + 1, values.end(), IsEmpty)) continue;
+      // A row with gaps, over one that names every column, only groups the columns.
+      if (i + 2 < rows.size() && std::any_of(values.begin() + 1, values.end() - 1, IsEmpty) &&
+          rows[i + 1].values.size() == width &&
+          std::ranges::none_of(
+              rows[i + 1].values,
+              [](const RawValue& value) { return IsEmpty(value) || IsData(value); }) &&
+          std::ranges::any_of(rows[i + 2].values, IsData))
+        continue;
       const auto above = std::span(rows).first(i);
       const bool only_titles = std::ranges::all_of(above, [](const Record& row) {
         return std::all_of(row.values.begin() + 1, row.values.end(), IsEmpty);

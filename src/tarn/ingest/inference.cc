@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/ingest/number.h"
 
@@ -111,6 +113,9 @@ void ColumnEvidence::Add(const RawValue& value, const std::string& path, int64_t
           : PlainNumber(text, ',');
   if (with_point && with_comma && with_point != with_comma) note(unclear_number);
   if (with_point.has_value() != with_comma.has_value()) shows_mark[with_comma ? 1 : 0] = true;
+  const bool is_number = with_point || with_comma || IsNonFinite(text);
+  number_lead += is_number && !is_string ? 1 : -1;
+  if (!is_number) note(first_word);
   if (numbers[0].possible) numbers[0].Add(with_point, text);
   if (numbers[1].possible) numbers[1].Add(with_comma, text);
   if (is_string) numbers[0].is_code = numbers[1].is_code = true;
@@ -145,6 +150,8 @@ void ColumnEvidence::Merge(const ColumnEvidence& other) {
     shows_order[way] |= other.shows_order[way];
   }
   if (!zoneless) zoneless = other.zoneless;
+  if (!first_word) first_word = other.first_word;
+  number_lead += other.number_lead;
   for (size_t i = 0; i < other.children.size(); ++i)
     MemberNamed(children, other.children[i].name, i).Merge(other.children[i]);
   for (const ColumnEvidence& elements : other.element)

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include <fmt/format.h>
+
 #include "tarn/ingest/load_options.h"
 #include "tarn/ingest/record.h"
 
@@ -62,6 +64,8 @@ struct ColumnEvidence {
   std::array<bool, 2> shows_mark{};
   std::array<bool, 2> shows_order{};
   std::optional<Example> zoneless;
+  std::optional<Example> first_word;     // The first value that is no number.
+  int64_t number_lead = 0;               // How many more values are numbers than are not.
   std::vector<ColumnEvidence> children;  // The members of objects.
   std::vector<ColumnEvidence> element;   // One, of arrays.
 

@@ -1,6 +1,10 @@
 #include "tarn/ingest/input_files.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
@@ -162,7 +166,7 @@ Spelling InputFiles::SpellingOf(const File& file, const Field& field, const Colu
   return spelling;
 }
 
-std::vector<std::string> InputFiles::Notes() const {
+std::vector<std::string> InputFiles::Notes(bool infers_types) const {
   std::vector<std::string> notes;
   for (const File& file : files_) {
     if (file.dialect.has_title)
@@ -170,6 +174,15 @@ std::vector<std::string> InputFiles::Notes() const {
                                   file.path, file.dialect.first_line));
     if (options_.encoding.empty() && file.encoding == "WINDOWS-1252")
       notes.push_back(file.path + ": read as Windows-1252; --encoding says otherwise");
+  }
+  for (const ColumnEvidence& column : evidence_.children) {
+    if (!infers_types || !column.first_word || column.number_lead <= 0 ||
+        FindByName(options_.types, column.name) != nullptr)
+      continue;
+    const auto& [path, line, text] = *column.first_word;
+    notes.push_back(fmt::format(
+        "{}:{}: column \"{}\" is string because of \"{}\"; --type and --null say otherwise", path,
+        line, column.name, FirstCodePoints(text, 60)));
   }
   return notes;
 }

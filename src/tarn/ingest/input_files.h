@@ -1,6 +1,7 @@
 // The files of one load. They are read twice: once to see what they hold, and once for their rows.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <stop_token>
 
@@ -21,7 +22,7 @@ class InputFiles {
 
   size_t size() const { return files_.size(); }
   // What was assumed about the files, for the user to know.
-  std::vector<std::string> Notes() const;
+  std::vector<std::string> Notes(bool infers_types) const;
 
   // The columns of a new table that holds every value of every file.
   std::vector<Field> InferColumns() const;

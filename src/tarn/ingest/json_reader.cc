@@ -1,5 +1,8 @@
 #include "tarn/ingest/json_reader.h"
 
+#include <algorithm>
+#include <utility>
+
 #include <nlohmann/json.hpp>
 
 #include "tarn/base/text.h"

@@ -1,6 +1,8 @@
 #include "tarn/ingest/text_input.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include <arrow/buffer.h>
 #include <arrow/io/compressed.h>

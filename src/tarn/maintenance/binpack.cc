@@ -1,5 +1,10 @@
 #include "tarn/maintenance/binpack.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <utility>
+
 #include "tarn/base/error.h"
 #include "tarn/engine/row_reader.h"
 #include "tarn/engine/table_writer.h"
@@ -17,6 +22,7 @@ constexpr int64_t kLargeRows = 100'000;
 constexpr int64_t kJoinableRows = 2'000;
 // Row groups are joined until they reach this.
 constexpr int64_t kJoinedRows = 120'000;
+constexpr int64_t kMostJoinedRows = 250'000;
 
 enum class Way { kCopy, kJoin, kRewrite };
 
@@ -37,6 +43,12 @@ struct Unit {
   std::vector<Piece> pieces;
   int64_t rows = 0;
   int64_t bytes = 0;
+
+  void Add(const Piece& piece) {
+    pieces.push_back(piece);
+    rows += piece.rows;
+    bytes += piece.bytes;
+  }
 };
 
 class Packer {
@@ -82,14 +94,23 @@ class Packer {
     std::map<Way, Unit> filling;
     for (const Piece& piece : pieces) {
       Unit& unit = filling.try_emplace(piece.way, group, piece.way).first->second;
-      unit.pieces.push_back(piece);
-      unit.rows += piece.rows;
-      unit.bytes += piece.bytes;
+      unit.Add(piece);
       if (piece.way == Way::kCopy || unit.rows >= kJoinedRows || unit.bytes >= unit_bytes_) {
         units.push_back(std::move(filling.extract(piece.way).mapped()));
       }
     }
-    for (auto& [way, unit] : filling) units.push_back(std::move(unit));
+    for (auto& [way, tail] : filling) {
+      // What is left over joins the unit before it, rather than make a small row group.
+      const auto last = std::find_if(units.rbegin(), units.rend(), [&](const Unit& unit) {
+        return unit.group != group || unit.way == way;
+      });
+      if (last == units.rend() || last->group != group ||
+          last->rows + tail.rows > kMostJoinedRows || last->bytes + tail.bytes > 2 * unit_bytes_) {
+        units.push_back(std::move(tail));
+        continue;
+      }
+      for (const Piece& piece : tail.pieces) last->Add(piece);
+    }
   }
 
   // Sets the unit's way to the one that worked.
@@ -125,6 +146,10 @@ class Packer {
           return false;
         }
         RowGroup& input = inputs.emplace_back(source.Copy(row_group, spliced_.leaves().size()));
+        // Only decoding can supply statistics that the writer left out.
+        if (std::ranges::any_of(input.chunks,
+                                [](const Chunk& chunk) { return !chunk.summary.nulls; }))
+          return false;
         if (unit.way == Way::kCopy) VerifyChecksums(input, spliced_.parquet_schema());
         CarryNanCounts(piece, input);
         if (table_.has_row_lineage()) AddLineage(source, row_group, piece, lineage);

@@ -1,5 +1,7 @@
 #include "tarn/maintenance/check.h"
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 

@@ -1,6 +1,7 @@
 #include "tarn/parquet/arrow_io.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/buffer.h>
 

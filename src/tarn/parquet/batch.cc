@@ -1,5 +1,7 @@
 #include "tarn/parquet/batch.h"
 
+#include <utility>
+
 #include <arrow/api.h>
 #include <arrow/extension/uuid.h>
 #include <arrow/util/byte_size.h>

@@ -1,6 +1,8 @@
 #include "tarn/parquet/encoder.h"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include <arrow/api.h>
 #include <arrow/io/memory.h>

@@ -1,5 +1,8 @@
 #include "tarn/parquet/file_writer.h"
 
+#include <map>
+#include <utility>
+
 #include <parquet/file_writer.h>
 #include <parquet/index_location.h>
 #include <parquet/metadata.h>
@@ -68,7 +71,7 @@ struct FileWriter::State {
     total.size += chunk.bytes->size();
     total.values += chunk.values;
     total.nans = total.nans && chunk.nans ? std::optional(*total.nans + *chunk.nans) : std::nullopt;
-    Merge(total.summary, chunk.summary, layout.leaves()[column]);
+    Merge(total.summary, chunk, layout.leaves()[column]);
   }
 };
 

@@ -1,6 +1,7 @@
 // Stores row groups as one Parquet file, with its footer, page indexes and bloom filters.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "tarn/parquet/file_layout.h"

@@ -1,5 +1,7 @@
 #include "tarn/parquet/source_file.h"
 
+#include <utility>
+
 #include <arrow/io/memory.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>

@@ -1,7 +1,9 @@
 #include "tarn/parquet/splice.h"
 
+#include <algorithm>
 #include <bit>
 #include <deque>
+#include <utility>
 
 #include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
@@ -209,7 +211,8 @@ class DictionaryJoin {
     merged.header.values += page.values;
     merged.header.rows += page.rows;
     Merge(merged.header.summary,
-          {page.summary.bounds, page.values - std::ssize(indices), indices.empty()}, leaf_);
+          ValueSummary{page.summary.bounds, page.values - std::ssize(indices), indices.empty()},
+          leaf_);
   }
 
   const Leaf& leaf_;
@@ -238,7 +241,7 @@ std::optional<Chunk> JoinColumn(const FileLayout& layout, int column,
       any_other |= !page.uses_dictionary() && page.encoding != parquet::Encoding::PLAIN;
     }
     split.push_back(*std::move(pages));
-    Merge(summary, chunk.summary, layout.leaves()[column]);
+    Merge(summary, chunk, layout.leaves()[column]);
     nans = nans && chunk.nans ? std::optional(*nans + *chunk.nans) : std::nullopt;
   }
   if (any_dictionary && any_other) return std::nullopt;

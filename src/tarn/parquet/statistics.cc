@@ -1,5 +1,7 @@
 #include "tarn/parquet/statistics.h"
 
+#include <utility>
+
 #include <parquet/statistics.h>
 
 #include "tarn/base/bytes.h"
@@ -51,6 +53,13 @@ void Merge(ValueSummary& into, const ValueSummary& other, const Leaf& leaf) {
       (Decode(leaf, other.bounds->first).is_nan() || Decode(leaf, other.bounds->second).is_nan())) {
     into.bounds.reset();
   }
+}
+
+void Merge(ValueSummary& into, const Chunk& chunk, const Leaf& leaf) {
+  ValueSummary summary = chunk.summary;
+  if (summary.nulls && chunk.nans && *summary.nulls + *chunk.nans == chunk.values)
+    summary.all_null = true;
+  Merge(into, summary, leaf);
 }
 
 parquet::EncodedStatistics Encode(const ValueSummary& summary) {

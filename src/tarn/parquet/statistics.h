@@ -16,6 +16,9 @@ namespace tarn {
 // The summary of both sets of values. If either has values without bounds, so has the result.
 void Merge(ValueSummary& into, const ValueSummary& other, const Leaf& leaf);
 
+// The same for a chunk. One of only NaNs and nulls has no bounds, and takes none away.
+void Merge(ValueSummary& into, const Chunk& chunk, const Leaf& leaf);
+
 // What Merge starts from.
 inline ValueSummary NoValues() { return {.nulls = 0, .all_null = true}; }
 

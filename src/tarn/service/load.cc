@@ -1,5 +1,7 @@
 #include "tarn/service/load.h"
 
+#include <algorithm>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/table_writer.h"
 #include "tarn/storage/pending_files.h"
@@ -57,7 +59,7 @@ LoadReport Load(Warehouse& warehouse, const LoadRequest& request, const Progress
     RequireSameDefinition(*table, request, properties);
   }
   const InputFiles input(warehouse.engine(), request.files, request.reading, progress, stop);
-  for (const std::string& note : input.Notes()) warehouse.Notify(note);
+  for (const std::string& note : input.Notes(!table)) warehouse.Notify(note);
   LoadReport report{.created = !table};
   if (!table) table = NewTable(warehouse, request, input, properties);
   report.table = table->name();
@@ -86,6 +88,9 @@ LoadReport Load(Warehouse& warehouse, const LoadRequest& request, const Progress
     try {
       table = catalog.Commit(table->Stage(std::move(changes[commit]), files[commit]), stop);
     } catch (const Error& error) {
+      // Another load has created the table meanwhile, perhaps with other types.
+      if (error.kind() == ErrorKind::kAlreadyExists && catalog.FindTable(request.table))
+        return Load(warehouse, request, progress, stop);
       if (report.commits == 0) throw;
       throw error.Hint("the files before {} are committed; load the others again",
                        request.files[commit]);

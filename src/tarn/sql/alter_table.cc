@@ -1,4 +1,6 @@
 // ALTER TABLE: columns, properties, partitioning, order, branches and tags.
+#include <algorithm>
+
 #include "tarn/base/text.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/statements.h"
@@ -98,8 +100,9 @@ class AlterParser {
       in_.Expect("TO");
       change.name = in_.Path().back();
       Stage(change);
-    } else if ((has_hive_form_ = in_.AcceptAny({"CHANGE COLUMN", "CHANGE"})) ||
-               in_.AcceptAny({"ALTER COLUMN", "ALTER"})) {
+    } else if (in_.Peek().IsAnyOf({"CHANGE", "ALTER"})) {
+      has_hive_form_ = in_.Take().Is("CHANGE");
+      in_.Accept("COLUMN");
       ChangeColumn();
     } else {
       return false;
@@ -236,7 +239,11 @@ class AlterParser {
     const auto refs = table_->refs();
     if (refs.contains(name) && refs.at(name).is_branch == is_branch) {
       Stage(alter::DropRef{name});
-    } else if (refs.contains(name) || !if_present) {
+    } else if (refs.contains(name)) {
+      throw Invalid("\"{}\" of {} is a {}", name, table_->name().ToString(),
+                    is_branch ? "tag" : "branch")
+          .Hint("use DROP {}", is_branch ? "TAG" : "BRANCH");
+    } else if (!if_present) {
       throw NotFound("{} has no {} \"{}\"", table_->name().ToString(), is_branch ? "branch" : "tag",
                      name);
     }

@@ -1,4 +1,6 @@
 // The statements that change names in the catalog: namespaces, views, DROP and RENAME.
+#include <ranges>
+
 #include "tarn/base/text.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/statements.h"

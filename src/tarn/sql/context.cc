@@ -1,5 +1,7 @@
 #include "tarn/sql/context.h"
 
+#include <algorithm>
+
 #include <duckdb/main/client_context_state.hpp>
 
 #include "tarn/base/calendar.h"
@@ -23,14 +25,18 @@ Context*& CurrentOf(duckdb::ClientContext& client) {
 
 Context::Context(Engine& engine, duckdb::Connection& connection, RewriteScope scope,
                  std::stop_token stop)
-    : engine_(engine), connection_(connection), scope_(std::move(scope)), stop_(std::move(stop)) {
-  CurrentOf(client()) = this;
+    : engine_(engine),
+      connection_(connection),
+      scope_(std::move(scope)),
+      stop_(std::move(stop)),
+      current_(CurrentOf(client())) {
+  current_ = this;
   scope_.is_temporary = [this](const std::string& name) {
     return !connection_.Prepare("FROM temp.main." + QuoteName(name))->HasError();
   };
 }
 
-Context::~Context() { CurrentOf(client()) = nullptr; }
+Context::~Context() { current_ = nullptr; }
 
 Context* Context::Find(duckdb::ClientContext& client) { return CurrentOf(client); }
 
@@ -139,9 +145,9 @@ AsOf Context::ToAsOf(const duckdb::Value& value, bool by_time) const {
   return value.ToString();
 }
 
-std::string Context::Hold(const TablePtr& table, ReadPoint point, std::vector<FileTask> tasks) {
+std::string Context::Hold(const TablePtr& table, ReadPoint point, ScanPlan files) {
   const auto source =
-      std::make_shared<ScanSource>(engine_, table, std::move(point), std::move(tasks));
+      std::make_shared<ScanSource>(engine_, table, std::move(point), std::move(files));
   return ScanCall(held_.emplace_back(source->ScanWith({})));
 }
 

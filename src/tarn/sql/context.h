@@ -59,10 +59,12 @@ class Context {
   AsOf ToAsOf(const duckdb::Value& value, bool by_time) const;
 
   // Keeps a scan alive until the statement ends, and returns the SQL that reads it.
-  std::string Hold(const TablePtr& table, ReadPoint point, std::vector<FileTask> tasks);
+  std::string Hold(const TablePtr& table, ReadPoint point, ScanPlan files);
 
   // Takes the rows of the INSERT that is running.
   RowSink insert_sink;
+  // Whether an UPDATE, DELETE or MERGE gives its plan, and changes nothing.
+  bool only_explains = false;
 
  private:
   Error Located(const duckdb::ErrorData& failure, const SqlText& sql) const;
@@ -71,6 +73,7 @@ class Context {
   duckdb::Connection& connection_;
   RewriteScope scope_;
   std::stop_token stop_;
+  Context*& current_;  // Where the client context keeps the running statement.
   std::vector<std::shared_ptr<Scan>> held_;
 };
 

@@ -1,4 +1,6 @@
 // CREATE [OR REPLACE] TABLE, with columns or from a query.
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/sql/grammar.h"
@@ -95,8 +97,10 @@ Field ParseColumn(Context& context, Parser& in, std::string name) {
   Field field{.name = std::move(name), .type = ParseType(in)};
   while (true) {
     if (in.Peek().IsAnyOf({"PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "GENERATED"})) {
-      throw in.At(in.Peek(), Unsupported("constraints other than NOT NULL are not supported")
-                                 .Hint("ALTER TABLE ... SET IDENTIFIER FIELDS declares a key"));
+      throw in.At(in.Peek(),
+                  Unsupported("{} is not supported: the only constraint is NOT NULL",
+                              in.Sees("PRIMARY") ? "PRIMARY KEY" : Upper(in.Peek().source))
+                      .Hint("ALTER TABLE ... SET IDENTIFIER FIELDS declares a key"));
     }
     if (in.Accept("NOT NULL")) {
       field.required = true;

@@ -1,5 +1,8 @@
 #include "tarn/sql/duck_catalog.h"
 
+#include <functional>
+#include <map>
+
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/similar_catalog_entry.hpp>
 #include <duckdb/main/attached_database.hpp>

@@ -1,5 +1,7 @@
 #include "tarn/sql/duck_entries.h"
 
+#include <numeric>
+
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>

@@ -1,6 +1,9 @@
 #include "tarn/sql/grammar.h"
 
 #include <map>
+#include <ranges>
+
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 

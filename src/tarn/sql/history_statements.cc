@@ -1,4 +1,6 @@
 // RESTORE, the procedures that move branches, and OPTIMIZE.
+#include <algorithm>
+
 #include "tarn/base/text.h"
 #include "tarn/maintenance/optimize.h"
 #include "tarn/sql/grammar.h"

@@ -1,5 +1,7 @@
 #include "tarn/sql/names.h"
 
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/sql/grammar.h"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 
 namespace tarn::sql {

@@ -65,7 +65,7 @@ class Parser {
   // A syntax error at the next token.
   Error Expected(std::string_view what) const;
   Error At(const Token& token, const Error& error) const {
-    return script_.At(token.source.data(), error);
+    return script_.At(token.place(), error);
   }
 
  private:

@@ -1,6 +1,9 @@
 #include "tarn/sql/results.h"
 
 #include <cmath>
+#include <ranges>
+
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_types.h"

@@ -1,5 +1,9 @@
 #include "tarn/sql/rewrite.h"
 
+#include <utility>
+
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/sql/grammar.h"

@@ -2,6 +2,8 @@
 // nested namespaces, metadata tables, time travel and the names of types.
 #pragma once
 
+#include <functional>
+
 #include "tarn/sql/names.h"
 #include "tarn/sql/sql_text.h"
 

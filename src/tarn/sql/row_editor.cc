@@ -1,5 +1,9 @@
 #include "tarn/sql/row_editor.h"
 
+#include <algorithm>
+#include <set>
+#include <utility>
+
 #include "tarn/engine/filter_binding.h"
 #include "tarn/engine/row_reader.h"
 #include "tarn/engine/table_scan.h"
@@ -44,7 +48,8 @@ std::string RowEditor::Target(const std::string& alias, const SqlText& condition
   if (GetText(table_->properties(), "write." + verb_ + ".isolation-level", "serializable") !=
       "snapshot")
     change_.read_filter = filter;
-  tasks_ = table_->Plan(point_, filter).tasks;
+  ScanPlan plan = table_->Plan(point_, filter);
+  tasks_ = std::move(plan.tasks);
   std::erase_if(tasks_, [&](const FileTask& task) {
     if (!delete_whole_files || HasEqualityDeletes(task) ||
         !MustMatch(filter, *task.file, table_->specs().at(task.file->spec_id)))
@@ -53,7 +58,7 @@ std::string RowEditor::Target(const std::string& alias, const SqlText& condition
     change_.removed.push_back(task.file);
     return true;
   });
-  return context_.Hold(table_, point_, tasks_);
+  return context_.Hold(table_, point_, {tasks_, plan.total_files, plan.total_bytes});
 }
 
 void RowEditor::Apply(const SqlText& query, bool once) {

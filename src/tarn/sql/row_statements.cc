@@ -1,5 +1,10 @@
 // INSERT, UPDATE, DELETE, MERGE and TRUNCATE. DuckDB binds INSERT. The others become one query
 // that says what to do with each row, since DuckDB's own differ from Spark's in ways that matter.
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/sql/grammar.h"
@@ -43,6 +48,7 @@ class Target {
 
   const TableRef& ref() const { return ref_; }
   RowEditor& editor() { return editor_; }
+  const Table& table() const { return editor_.table(); }
   const Schema& schema() const { return editor_.table().schema(); }
 
   SqlText Expression(Tokens tokens) const { return "(" + context_.Rewrite(tokens, path_) + ")"; }
@@ -131,7 +137,15 @@ class Target {
   }
 
   Listing Run(Tokens with, const SqlText& query, bool once) {
-    editor_.Apply(with.empty() ? query : context_.Rewrite(with) + " FROM (" + query + ")", once);
+    const SqlText whole = with.empty() ? query : context_.Rewrite(with) + " FROM (" + query + ")";
+    if (context_.only_explains) {
+      Listing plan = TextListing({"explain_key", "explain_value"});
+      context_.Query("EXPLAIN " + whole, [&](duckdb::DataChunk& rows) {
+        plan.rows.push_back({rows.GetValue(0, 0).ToString(), rows.GetValue(1, 0).ToString()});
+      });
+      return plan;
+    }
+    editor_.Apply(whole, once);
     return CountListing({{"rows", editor_.Finish()}});
   }
 
@@ -232,7 +246,12 @@ std::pair<Assignments, bool> ParsePartitionClause(const Target& target, Parser& 
   Assignments fixed;
   bool has_open = false;
   in.List([&] {
+    const Token& name = in.Peek();
     const Field& field = target.ParseField(in);
+    if (!std::ranges::contains(target.table().spec().fields, field.id, &PartitionField::source)) {
+      throw in.At(name, Invalid("the table is not partitioned by \"{}\"", field.name)
+                            .Hint("to replace other rows, use DELETE and INSERT in a transaction"));
+    }
     if (in.Accept("=")) return target.Assign(fixed, field, in, in.Until({","}));
     has_open = true;
   });

@@ -1,6 +1,9 @@
 #include "tarn/sql/session.h"
 
+#include <algorithm>
+#include <set>
 #include <thread>
+#include <utility>
 
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
@@ -33,6 +36,8 @@ std::optional<Listing> Dispatch(Context& context, Parser in, bool in_transaction
         verb,
         Invalid("this statement cannot run inside a transaction").Hint("COMMIT or ROLLBACK first"));
   };
+  context.only_explains = in.Sees("EXPLAIN") && in.Peek(1).IsAnyOf({"UPDATE", "DELETE", "MERGE"}) &&
+                          in.Accept("EXPLAIN");
   const Tokens with =
       in.Sees("WITH")
           ? in.Until({"INSERT", "UPDATE", "DELETE FROM", "MERGE INTO", "SELECT", "FROM"})
@@ -116,12 +121,18 @@ Session::Session(Engine& engine, CatalogSource catalog)
 Session::~Session() = default;
 
 void Session::Execute(const Script& script, ResultSink& sink, const std::stop_token& stop) {
+  // DuckDB would take it for the end of the text.
+  if (const size_t zero = script.text.find('\0'); zero != std::string_view::npos) {
+    throw Invalid("line {} has a NUL character",
+                  script.first_line + std::ranges::count(script.text.substr(0, zero), '\n'))
+        .Hint("save the script as UTF-8 text, or run it with -f");
+  }
   const std::vector<Token> tokens = Tokenize(script.text);
   for (auto start = tokens.begin(); start != tokens.end();) {
     const auto end =
         std::find_if(start, tokens.end(), [](const Token& token) { return token.Is(";"); });
     if (end != start && end[-1].kind == Token::kUnclosed) {
-      throw script.At(end[-1].source.data(),
+      throw script.At(end[-1].place(),
                       Invalid("syntax error: this quote or comment is never closed"));
     }
     if (end != start) Run(Parser(script, Tokens(start, end)), sink, stop);

@@ -1,5 +1,10 @@
 // DESCRIBE and SHOW.
+#include <algorithm>
+#include <functional>
+#include <ranges>
+
 #include <duckdb/parser/keyword_helper.hpp>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include "tarn/base/text.h"

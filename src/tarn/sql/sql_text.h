@@ -19,7 +19,7 @@ class SqlText {
   // `text` stands for what the user typed at `token`.
   static SqlText For(const Token& token, std::string text) {
     SqlText result(std::move(text));
-    result.origins_ = {{0, result.text_.size(), token.source.data()}};
+    result.origins_ = {{0, result.text_.size(), token.place()}};
     return result;
   }
 

@@ -1,8 +1,14 @@
 #include "tarn/sql/table_changes.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/parsed_data/create_view_info.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
+#include <fmt/format.h>
 
 #include "tarn/base/calendar.h"
 #include "tarn/base/text.h"
@@ -116,7 +122,7 @@ class ChangeQuery {
   std::string Rows(const Sides::Side& side, const std::string& extra) const {
     return fmt::format("SELECT {}{}, ([{}]::BIGINT[])[_tarn_task + 1] AS _commit_version FROM {}",
                        columns_, extra, Join(side.commits, ", "),
-                       context_.Hold(table_, point_, side.tasks));
+                       context_.Hold(table_, point_, {side.tasks, std::ssize(side.tasks)}));
   }
 
   std::string Paired(const std::string& old_rows, const std::string& new_rows,

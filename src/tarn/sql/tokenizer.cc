@@ -8,6 +8,7 @@ namespace tarn::sql {
 namespace {
 
 constexpr size_t kNoEnd = std::string_view::npos;
+constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 bool StartsWord(char c) { return IsLetter(c) || c == '_' || (c & 0x80) != 0; }
 
@@ -53,9 +54,11 @@ std::pair<Token::Kind, size_t> Scan(std::string_view text) {
   if (text.starts_with("e'") || text.starts_with("E'"))
     return {Token::kString, QuotedEnd(text, 1, true)};
   if (IsDigit(first)) return {Token::kNumber, NumberEnd(text)};
-  if (StartsWord(first))
-    return {Token::kWord,
-            RunEnd(text, 1, [](char c) { return StartsWord(c) || IsDigit(c) || c == '$'; })};
+  if (StartsWord(first)) {
+    const size_t end =
+        RunEnd(text, 1, [](char c) { return StartsWord(c) || IsDigit(c) || c == '$'; });
+    return {Token::kWord, std::min(end, text.substr(0, end).find(kNoBreakSpace))};
+  }
   if (const size_t tag = RunEnd(text, 1, StartsWord);
       first == '$' && text.substr(tag).starts_with('$')) {
     const size_t close = text.find(text.substr(0, tag + 1), tag + 1);
@@ -68,7 +71,7 @@ std::pair<Token::Kind, size_t> Scan(std::string_view text) {
 size_t BlankLength(std::string_view text) {
   if (IsSpace(text[0])) return 1;
   if (text.starts_with("--") || text.starts_with("/*")) return CommentEnd(text);
-  return text.starts_with("\xef\xbb\xbf") ? 3 : text.starts_with("\xc2\xa0") ? 2 : 0;
+  return text.starts_with("\xef\xbb\xbf") ? 3 : text.starts_with(kNoBreakSpace) ? 2 : 0;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // Tarn's statements and backquotes with another meaning.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ struct Token {
   bool is_name() const { return kind == kWord || kind == kQuotedName; }
   // Without quotes.
   std::string value() const;
+  const char* place() const { return std::to_address(source.begin()); }
   // 1 for an opening bracket of any kind, -1 for a closing one.
   int nesting() const;
 };

@@ -1,5 +1,7 @@
 #include "tarn/sql/transaction.h"
 
+#include <algorithm>
+
 #include "tarn/base/text.h"
 
 namespace tarn::sql {

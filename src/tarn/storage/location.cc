@@ -23,7 +23,7 @@ std::string Canonical(std::string_view location) {
 }
 
 std::string Absolute(std::string_view location) {
-  const std::string canonical = Canonical(location);
+  std::string canonical = Canonical(location);
   if (IsRemote(canonical) || canonical.empty()) return canonical;
   return Canonical(std::filesystem::absolute(canonical).string());
 }

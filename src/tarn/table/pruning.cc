@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tarn/base/text.h"
 #include "tarn/table/value_codec.h"

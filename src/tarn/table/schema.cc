@@ -29,6 +29,8 @@ std::string NameInType(const std::string& name) {
 
 }  // namespace
 
+Type Type::Decimal(int precision, int scale) { return {TypeId::kDecimal, precision, scale}; }
+
 Type Type::Struct(std::vector<Field> fields) {
   return {.id = TypeId::kStruct, .fields = std::move(fields)};
 }

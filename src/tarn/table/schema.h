@@ -46,7 +46,7 @@ struct Type {
   std::vector<Field> fields;  // A struct's fields, a list's element, a map's key and value.
   std::string foreign_name;
 
-  static Type Decimal(int precision, int scale) { return {TypeId::kDecimal, precision, scale}; }
+  static Type Decimal(int precision, int scale);
   static Type Struct(std::vector<Field> fields);
   static Type List(Type element);
   static Type Map(Type key, Type value);

@@ -108,8 +108,13 @@ void Evolve(Schema& schema, const alter::AddColumn& change, FieldId& last_id) {
 
 void Evolve(Schema& schema, const alter::DropColumn& change) {
   const FieldId id = schema.Get(change.column).id;
-  std::erase_if(Siblings(schema, change.column),
-                [&](const Field& field) { return field.id == id; });
+  std::vector<Field>& siblings = Siblings(schema, change.column);
+  if (siblings.size() == 1) {
+    throw Invalid("cannot drop \"{}\": it is the only column of its table or struct",
+                  Join(change.column, "."))
+        .Hint("add its replacement first");
+  }
+  std::erase_if(siblings, [&](const Field& field) { return field.id == id; });
   if (std::ranges::any_of(schema.identifier_ids, [&](FieldId key) { return !schema.Find(key); })) {
     throw Invalid("cannot drop column \"{}\": it is an identifier field", Join(change.column, "."))
         .Hint("run ALTER TABLE ... DROP IDENTIFIER FIELDS first");

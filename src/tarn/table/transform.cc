@@ -1,5 +1,6 @@
 #include "tarn/table/transform.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>

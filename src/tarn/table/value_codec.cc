@@ -1,5 +1,6 @@
 #include "tarn/table/value_codec.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 

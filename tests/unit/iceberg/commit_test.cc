@@ -1,3 +1,7 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "unit/support/warehouse_test.h"
 
 namespace tarn::test {

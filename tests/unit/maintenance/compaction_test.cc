@@ -1,4 +1,9 @@
+#include <array>
+#include <functional>
 #include <random>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "tarn/base/text.h"
 #include "tarn/maintenance/check.h"

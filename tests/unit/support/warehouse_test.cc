@@ -1,6 +1,7 @@
 #include "unit/support/warehouse_test.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"

@@ -1,5 +1,7 @@
 #include "tarn/table/pruning.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <gtest/gtest.h>
