@@ -1,0 +1,27 @@
+import os
+
+# Before pyarrow, which would load the system's C++ library; SQLite's ICU needs the environment's.
+import sqlite3  # noqa: F401
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+from harness.tarn import Tarn  # noqa: E402 (has to follow register_assert_rewrite)
+
+
+@pytest.fixture
+def tarn(tmp_path):
+    """Tarn on a warehouse that does not exist yet."""
+    tarn = Tarn(tmp_path)
+    yield tarn
+    tarn.close()
+
+
+@pytest.fixture
+def db(tarn):
+    """The same Tarn, once its warehouse holds the empty namespace `db`."""
+    tarn.sql("CREATE DATABASE db")
+    return tarn
