@@ -156,7 +156,8 @@ void Catalog::DropTable(const TableName& name, bool purge) {
         .Hint("drop it without PURGE, which leaves its files");
   }
   std::set<std::string> files = purge ? FilesOf(*table) : std::set<std::string>();
-  if (purge && table->location().ends_with(table->metadata().uuid)) {
+  const std::string& uuid = table->metadata().uuid;
+  if (purge && !uuid.empty() && table->location().ends_with(uuid)) {
     // A folder that is named for the table holds nothing else, so leftovers go too.
     for (std::string& file : store_->List(table->location())) files.insert(std::move(file));
   }

@@ -102,6 +102,7 @@ std::vector<iceberg::StoredMetadata> PointerCommitter::Commit(
   std::vector<PointerSwap> swaps;
   for (const iceberg::TableCommit& commit : commits)
     swaps.push_back(prepared.emplace_back(Prepare(commit, files)).swap);
+  files.Settle();
   try {
     pointers_.Swap(swaps);
   } catch (const std::exception& failure) {

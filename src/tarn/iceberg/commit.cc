@@ -11,6 +11,7 @@ using Staged = std::vector<std::shared_ptr<const IcebergTable>>;
 
 std::vector<TablePtr> Attempt(Committer& committer, const Staged& tables) {
   std::vector<TableCommit> commits;
+  commits.reserve(tables.size());
   for (const auto& table : tables) commits.push_back(table->ToCommit());
   const auto keep_files = [&] {
     for (const auto& table : tables) table->KeepFiles();

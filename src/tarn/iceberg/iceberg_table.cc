@@ -209,6 +209,8 @@ void IcebergTable::AddSnapshot(const StagedChange& staged) {
   Snapshot snapshot = WriteSnapshot(
       {staged.change, staged.id, staged.read_sequence, now, MetadataFolder(metadata(), location())},
       metadata(), home_->manifests, *files);
+  files->Settle();
+  if (staged.files) staged.files->Settle();
   draft_.Apply(update::AddSnapshot{std::make_shared<Snapshot>(std::move(snapshot))}, now);
   draft_.Apply(update::SetSnapshotRef{branch, ref}, now);
 }

@@ -44,8 +44,8 @@ void Unpack(std::string_view bytes, size_t width, std::span<uint32_t> values) {
 }
 
 void Pack(std::span<const uint32_t> values, int width, std::string& out) {
-  // Some readers unpack a whole run at once, and count its values in few bits.
-  constexpr size_t kLongestRun = 504;
+  // Readers unpack 32 values at a time, and go one by one to the end of a run that they resume.
+  constexpr size_t kLongestRun = 128;
   while (!values.empty()) {
     const auto run = values.first(std::min(values.size(), kLongestRun));
     values = values.subspan(run.size());

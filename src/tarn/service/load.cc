@@ -78,6 +78,7 @@ LoadReport Load(Warehouse& warehouse, const LoadRequest& request, const Progress
                  [&](Batch batch) { writer.Append(std::move(batch)); });
     }
     changes[commit].added = writer.Finish();
+    files[commit]->Settle();  // Frees their descriptors.
   });
 
   Catalog& catalog = warehouse.catalog();

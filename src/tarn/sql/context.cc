@@ -101,6 +101,7 @@ void Context::Query(const SqlText& sql, const RowSink& consume,
   const std::stop_callback interrupt(stop_, [&] { connection_.Interrupt(); });
   ThrowIfStopped(stop_);
   const auto result = connection_.SendQuery(sql.text());
+  try {
   if (!result->HasError() && describe) describe(*result);
   while (!result->HasError()) {
     ThrowIfStopped(stop_);
@@ -108,7 +109,13 @@ void Context::Query(const SqlText& sql, const RowSink& consume,
     if (!rows) break;
     if (consume) FromDuck([&] { consume(*rows); });
   }
-  if (result->HasError()) throw Located(result->GetErrorObject(), sql);
+  } catch (...) {
+    // DuckDB's threads would go on with the query, while what it reads is destroyed.
+    connection_.Interrupt();
+    client().CancelTransaction();
+    throw;
+  }
+if (result->HasError()) throw Located(result->GetErrorObject(), sql);
 }
 
 std::vector<Field> Context::Describe(const SqlText& query) const {
