@@ -102,20 +102,20 @@ void Context::Query(const SqlText& sql, const RowSink& consume,
   ThrowIfStopped(stop_);
   const auto result = connection_.SendQuery(sql.text());
   try {
-  if (!result->HasError() && describe) describe(*result);
-  while (!result->HasError()) {
-    ThrowIfStopped(stop_);
-    const auto rows = FromDuck([&] { return result->Fetch(); });
-    if (!rows) break;
-    if (consume) FromDuck([&] { consume(*rows); });
-  }
+    if (!result->HasError() && describe) describe(*result);
+    while (!result->HasError()) {
+      ThrowIfStopped(stop_);
+      const auto rows = FromDuck([&] { return result->Fetch(); });
+      if (!rows) break;
+      if (consume) FromDuck([&] { consume(*rows); });
+    }
   } catch (...) {
     // DuckDB's threads would go on with the query, while what it reads is destroyed.
     connection_.Interrupt();
     client().CancelTransaction();
     throw;
   }
-if (result->HasError()) throw Located(result->GetErrorObject(), sql);
+  if (result->HasError()) throw Located(result->GetErrorObject(), sql);
 }
 
 std::vector<Field> Context::Describe(const SqlText& query) const {
