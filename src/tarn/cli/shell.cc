@@ -60,7 +60,8 @@ class Editor {
     const char* text = el_gets(line_.get(), &count);
     if (text == nullptr) return std::nullopt;
     if (std::exchange(discarded_, false)) return "";
-    std::string statement(Trim(text));
+    // The rest of a longer, earlier line may follow the text.
+    std::string statement(Trim(std::string_view(text, count)));
     if (!statement.empty()) {
       history(history_.get(), &event_, H_ENTER, statement.c_str());
       history(history_.get(), &event_, H_SAVE, HistoryPath().c_str());
