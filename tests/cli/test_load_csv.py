@@ -168,3 +168,22 @@ def test_option_overrides_what_would_be_guessed(tarn, option):
     content, arguments, rows = OPTIONS[option]
     load(tarn, content, option, *arguments)
     assert_rows(tarn, "db.t", rows)
+
+
+NOTES = {
+    "word": (b"id,n\n1,5\n2,none\n3,7\n", 'in.csv:3: column "n" is string because of "none"'),
+    "title": (FORMS["title"], "in.csv: took line 3 as the header"),
+    "encoding": (FORMS["Windows-1252"], "in.csv: read as Windows-1252"),
+}
+
+
+@pytest.mark.parametrize("guess", NOTES)
+def test_guess_that_could_surprise_is_noted(db, guess):
+    content, note = NOTES[guess]
+    (db.directory / "in.csv").write_bytes(content)
+    assert note in db.run("load", "db.t", "in.csv").stderr
+
+
+def test_clean_file_loads_without_a_note(db):
+    (db.directory / "in.csv").write_bytes(FORMS["clean"])
+    assert db.run("load", "db.t", "in.csv").stderr == ""
