@@ -28,8 +28,8 @@ dependencies:
   # Tests and lint
   - gtest=1
   - rapidcheck=2023.4.13
-  - clang-tools=21.1
-  - clang-21=21.1 # for the compiler headers, such as stddef.h, that clang-tidy needs
+  - clang-tools=22.1
+  - clang-22=22.1 # for the compiler headers, such as stddef.h, that clang-tidy needs
   - shellcheck=0.11
   - python=3.12
   - pip

@@ -14,16 +14,19 @@ from harness.thrift import read_struct
 ASCENDING, DESCENDING = 1, 2
 
 
-def assert_true_statistics(tarn, table):
-    """For every live data file, all of which Tarn has to have written."""
+def assert_true_statistics(tarn, table, unbounded=()):
+    """For every live data file, all of which Tarn has to have written.
+
+    The columns named in `unbounded` have to have no bounds in the manifest.
+    """
     files = metadata.data_files(tarn, table)
     assert files
     for file in files:
-        assert_true_manifest_record(file)
+        assert_true_manifest_record(file, unbounded)
         assert_true_footer(file["file_path"])
 
 
-def assert_true_manifest_record(file):
+def assert_true_manifest_record(file, unbounded=()):
     parquet = pq.ParquetFile(file["file_path"], page_checksum_verification=True)
     assert file["record_count"] == parquet.metadata.num_rows
     assert file["file_size_in_bytes"] == Path(file["file_path"]).stat().st_size
@@ -41,7 +44,7 @@ def assert_true_manifest_record(file):
         if pa.types.is_floating(field.type) and field_id in nans:
             assert nans[field_id] == pc.is_nan(values).true_count, field.name
         actual = _range(values)
-        if actual is None:
+        if actual is None or field.name in unbounded:
             assert field_id not in lower and field_id not in upper, field.name
         elif isinstance(actual[0], bytes):
             # Such bounds may be cut short, or left out.

@@ -15,6 +15,7 @@ from harness.statistics import assert_true_statistics
 
 # Spark has no type for Iceberg's `time`.
 SPARK_COLUMNS = [name for name in all_types.COLUMNS if name != "c_time"]
+NULLABLE_PAIR = "if(id = 7, NULL, array(id, NULL))"
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -32,19 +33,29 @@ def test_spark_reads_spliced_files_with_filters(tarn, spark, name):
         assert_same_rows(spark.arrow(select.format(source)), expected, source)
 
 
-@pytest.mark.parametrize("size", [3000, 120_000])
-def test_files_from_spark_are_spliced_and_read_back(db, spark, size):
-    spark.run("""CREATE TABLE db.t (id bigint NOT NULL, kind string, x double, pair array<bigint>)
-                 USING iceberg
-                 TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.id'='true')""")
+@pytest.mark.parametrize(
+    ("size", "bloom_filter", "pair", "way"),
+    [
+        (3000, "false", NULLABLE_PAIR, "page_splice"),
+        (120_000, "true", NULLABLE_PAIR, "row_group_splice"),
+        (3000, "true", NULLABLE_PAIR, "rewrite"),
+        # Spark stores a list that cannot be null as required, so with other definition levels.
+        (3000, "false", "array(id, NULL)", "rewrite"),
+    ],
+)
+def test_files_from_spark_are_compacted_and_read_back(db, spark, size, bloom_filter, pair, way):
+    spark.run(f"""CREATE TABLE db.t (id bigint NOT NULL, kind string, x double, pair array<bigint>)
+                  USING iceberg TBLPROPERTIES (
+                  'write.parquet.bloom-filter-enabled.column.id'='{bloom_filter}')""")
     for first in (0, size):
         spark.run(f"""INSERT INTO db.t SELECT id, nullif(concat('k', id % 5), 'k0'),
-                             if(id = 9, double('NaN'), id / 2), array(id, NULL)
+                             if(id = 9, double('NaN'), id / 2), {pair}
                       FROM range({first}, {first + size}, 1, 1)""")
     rows = spark.arrow("SELECT * FROM db.t")
     report = db.json("optimize", "db.t")
-    assert (report["files_out"], report["rewrite_bytes"]) == (1, 0)
-    assert_true_statistics(db, "db.t")
+    assert (report["files_out"], report[f"{way}_bytes"]) == (1, report["bytes_in"])
+    # Java gives NaN as the largest value of x, and only decoding could find the true one.
+    assert_true_statistics(db, "db.t", unbounded=[] if way == "rewrite" else ["x"])
     for where in ("true", "id = 5", f"id = {size + 5}", "kind IS NULL AND x < 99", "isnan(x)"):
         expected = query(f"FROM t WHERE {where}", t=rows)
         assert_same_rows(spark.arrow(f"SELECT * FROM db.t WHERE {where}"), expected, where)
@@ -96,10 +107,12 @@ def test_avro_headers_match_those_that_java_writes(db, spark):
         return list_header, avro.read(added["manifest_path"])[0]
 
     def schema(header):
-        def without_docs(node):
-            return {key: value for key, value in node.items() if key != "doc"}
+        def without_labels(node):
+            # The specification leaves the name of a fixed type to the writer.
+            labels = {"doc", "name"} if node.get("type") == "fixed" else {"doc"}
+            return {key: value for key, value in node.items() if key not in labels}
 
-        return json.loads(header["avro.schema"], object_hook=without_docs)
+        return json.loads(header["avro.schema"], object_hook=without_labels)
 
     ours = headers()
     spark.run("INSERT INTO db.t (n) VALUES (2)")

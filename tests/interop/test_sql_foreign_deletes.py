@@ -22,6 +22,8 @@ class JavaWriter:
     def __init__(self, tarn, spark):
         self.directory, self.session = tarn.directory, spark.session
         self.iceberg = self.session._jvm.org.apache.iceberg
+        # Only a statement loads the catalog with this session's settings.
+        spark.run("SHOW NAMESPACES")
 
     def table(self):
         return self.iceberg.spark.Spark3Util.loadIcebergTable(

@@ -30,7 +30,10 @@ std::string FormatSize(int64_t bytes) {
   constexpr std::string_view kPrefixes = "KMGTPE";
   double size = static_cast<double>(bytes) / kKiB;
   size_t prefix = 0;
-  for (; size >= kKiB; size /= kKiB) ++prefix;
+  while (size >= kKiB) {
+    size /= kKiB;
+    ++prefix;
+  }
   return fmt::format("{:.1f} {}iB", size, kPrefixes[prefix]);
 }
 
