@@ -11,6 +11,7 @@ namespace tarn {
 namespace {
 
 // Version n of the schema is what the first n of these leave. Released ones never change.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only allocates.
 const std::vector<std::vector<std::string_view>> kMigrations = {{
     R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
          catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL,

@@ -28,6 +28,7 @@ std::vector<TablePtr> Attempt(Committer& committer, const Staged& tables) {
   }
   keep_files();
   std::vector<TablePtr> committed;
+  committed.reserve(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
     committed.push_back(std::make_shared<IcebergTable>(tables[i]->home(), std::move(stored[i])));
   }
