@@ -58,6 +58,7 @@ void PrintCompaction(const std::string& table, const OptimizeReport& report, boo
   if (report.groups.empty()) return fmt::println("{} has nothing to compact", table);
   if (dry_run) {
     std::vector<std::vector<sql::Cell>> rows;
+    rows.reserve(report.groups.size());
     for (const auto& group : report.groups) {
       rows.push_back({group.partition.empty() ? "(whole table)" : group.partition,
                       FormatCount(group.files), FormatSize(group.bytes), group.reason});

@@ -128,6 +128,7 @@ Values ConvertMembers(const std::vector<RawValue>& members, const std::vector<Fi
     if (field == nullptr) {
       if (member.kind == RawValue::kNull || options.ignore_extra_columns) continue;
       std::vector<std::string> names;
+      names.reserve(fields.size());
       for (const Field& known : fields) names.push_back(prefix + known.name);
       throw Invalid("column \"{}{}\" is not in the table", prefix, member.name)
           .Hint(

@@ -164,6 +164,7 @@ Type ColumnEvidence::InferType() const {
   if (has_array) return Type::List(element[0].InferType());
   if (has_object) {
     std::vector<Field> fields;
+    fields.reserve(children.size());
     for (const ColumnEvidence& child : children)
       fields.push_back({.name = child.name, .type = child.InferType()});
     return Type::Struct(std::move(fields));

@@ -71,6 +71,7 @@ std::string JsonOf(const RawValue& value) {
   if (value.kind < RawValue::kArray) return nlohmann::json(value.text).dump();
   const bool is_object = value.kind == RawValue::kObject;
   std::vector<std::string> parts;
+  parts.reserve(value.children.size());
   for (const RawValue& child : value.children)
     parts.push_back((is_object ? nlohmann::json(child.name).dump() + ":" : "") + JsonOf(child));
   return is_object ? "{" + Join(parts, ",") + "}" : "[" + Join(parts, ",") + "]";

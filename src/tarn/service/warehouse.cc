@@ -24,7 +24,7 @@ Warehouse::Warehouse(Settings settings, std::function<void(const std::string&)> 
                       settings.catalog.substr(0, settings.catalog.find(':')))
         .Hint("use sqlite:PATH");
   }
-  database_ = Absolute(settings.catalog.substr(kScheme.size()));
+  database_ = Absolute(settings.catalog.erase(0, kScheme.size()));
 }
 
 bool Warehouse::exists() const { return catalog_ || std::filesystem::exists(database_); }

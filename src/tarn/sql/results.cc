@@ -97,6 +97,7 @@ void SendRows(duckdb::ClientContext& context, duckdb::DataChunk& rows, ResultSin
 
 void SendListing(const Listing& listing, ResultSink& sink) {
   std::vector<ResultColumn> columns;
+  columns.reserve(listing.columns.size());
   for (const Field& field : listing.columns)
     columns.push_back({field.name, DuckType(field.type).IsNumeric()});
   sink.Begin(columns);

@@ -375,6 +375,7 @@ Listing Merge(Context& context, Parser& in, Tokens with) {
   const auto add = [&](const std::vector<Clause>& clauses, const SqlText& join, bool all_rows) {
     if (clauses.empty()) return;
     std::vector<SqlText> conditions;
+    conditions.reserve(clauses.size());
     for (const Clause& clause : clauses) conditions.push_back(clause.condition);
     parts.push_back(target.Select(clauses, writes) + " FROM " + join + " ON " + on +
                     (all_rows ? "" : " WHERE " + Joined(conditions, " OR ")));

@@ -29,6 +29,7 @@ std::string Spelled(const std::string& name) {
 
 std::string Spelled(const std::vector<std::string>& path) {
   std::vector<std::string> parts;
+  parts.reserve(path.size());
   for (const std::string& name : path) parts.push_back(Spelled(name));
   return Join(parts, ".");
 }

@@ -43,6 +43,7 @@ void Transaction::Stage(const TablePtr& table) {
 
 void Transaction::Commit(const std::stop_token& stop) {
   std::vector<TablePtr> tables;
+  tables.reserve(staged_.size());
   for (const TableName& name : staged_) tables.push_back(tables_.at(name));
   catalog_->Commit(tables, stop);
 }
