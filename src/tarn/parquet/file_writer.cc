@@ -24,6 +24,14 @@ std::map<parquet::Encoding::type, int32_t> Typed(const std::map<int, int32_t>& c
   return typed;
 }
 
+// A spliced page may come with NaN as a bound, which Parquet forbids. Merging drops such bounds.
+parquet::EncodedStatistics EncodeSound(const ValueSummary& summary, const Leaf& leaf) {
+  if (!leaf.type.is_floating()) return Encode(summary);
+  ValueSummary sound = NoValues();
+  Merge(sound, summary, leaf);
+  return Encode(sound);
+}
+
 struct ColumnTotals {
   int64_t size = 0;
   int64_t values = 0;
@@ -51,7 +59,8 @@ struct FileWriter::State {
     const int64_t start = Position();
     Check(out->Write(chunk.bytes));
 
-    metadata.SetStatistics(Encode(chunk.summary));
+    const Leaf& leaf = layout.leaves()[column];
+    metadata.SetStatistics(EncodeSound(chunk.summary, leaf));
     const bool has_dictionary = chunk.data_offset > 0;
     metadata.Finish(chunk.values, has_dictionary ? start : 0, -1, start + chunk.data_offset,
                     chunk.bytes->size(), chunk.uncompressed_size, has_dictionary, false,
@@ -61,7 +70,7 @@ struct FileWriter::State {
       auto* bounds = indexes->GetColumnIndexBuilder(column);
       auto* offsets = indexes->GetOffsetIndexBuilder(column);
       for (const PageEntry& page : chunk.pages) {
-        bounds->AddPage(Encode(page.summary), {});
+        bounds->AddPage(EncodeSound(page.summary, leaf), {});
         offsets->AddPage(page.offset, page.size, page.first_row);
       }
       bounds->Finish();
@@ -71,7 +80,7 @@ struct FileWriter::State {
     total.size += chunk.bytes->size();
     total.values += chunk.values;
     total.nans = total.nans && chunk.nans ? std::optional(*total.nans + *chunk.nans) : std::nullopt;
-    Merge(total.summary, chunk, layout.leaves()[column]);
+    Merge(total.summary, chunk, leaf);
   }
 };
 
