@@ -108,13 +108,16 @@ class DictionaryJoin {
     for (const StoredPage& page : pages.data) AddPage(page);
   }
 
-  void WriteTo(ChunkBuilder& out) const {
+  void WriteTo(ChunkBuilder& out) {
     size_t values = 0;
     for (const MergedPage& page : pages_) values += page.indices.size();
     // A dictionary that has outgrown its use gives way to plain values.
     const bool keep =
         dictionary_.plain().size() <= kMiB && dictionary_.size() * 2 <= values && values > 0;
-    if (keep) out.AddDictionary(dictionary_.plain(), static_cast<int32_t>(dictionary_.size()));
+    if (keep) {
+      out.AddDictionary(dictionary_.plain(), static_cast<int32_t>(dictionary_.size()));
+      FoldPages();
+    }
     const int bit_width = std::max(1, static_cast<int>(std::bit_width(dictionary_.size() - 1)));
     std::string body;
     for (const MergedPage& page : pages_) {
@@ -134,7 +137,7 @@ class DictionaryJoin {
   }
 
  private:
-  // Small enough for page indexes to be of use, and large enough to scan at full speed.
+  // Bounds the pages of a column that ends up plain, since its values may be long.
   static constexpr int32_t kPageValues = 32'768;
 
   struct MergedPage {
@@ -165,6 +168,20 @@ class DictionaryJoin {
     DecodeRle(body.substr(4, size), std::bit_width(max_level), taken);
     body.remove_prefix(4 + size);
     return taken;
+  }
+
+  // Indices are short, and each page boundary takes a scan off its fast path.
+  void FoldPages() {
+    MergedPage all;
+    for (const MergedPage& page : std::exchange(pages_, {})) {
+      for (const auto part :
+           {&MergedPage::repetitions, &MergedPage::definitions, &MergedPage::indices})
+        (all.*part).insert((all.*part).end(), (page.*part).begin(), (page.*part).end());
+      all.header.values += page.header.values;
+      all.header.rows += page.header.rows;
+      Merge(all.header.summary, page.header.summary, leaf_);
+    }
+    pages_.push_back(std::move(all));
   }
 
   // A page reader does not tell the expanded size of a dictionary page, so it expands this one.
