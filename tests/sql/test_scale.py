@@ -30,6 +30,19 @@ def test_an_insert_reaches_ten_thousand_partitions(db):
     assert limited(db, total) == [sum(range(2000, 1_000_000))]
 
 
+def test_rows_beyond_the_write_buffer_still_give_each_partition_one_sorted_file(db):
+    rows = """SELECT (i * 7919) % 600000 AS id, i % 300 AS part, md5(i::text)::uuid AS u,
+                     [{'a': i::text}] AS nested FROM range(600000) r(i)"""
+    db.sql(f"""CREATE TABLE db.t PARTITIONED BY (part) AS {rows} WITH NO DATA;
+               ALTER TABLE db.t WRITE ORDERED BY id""")
+    db.run("--memory", "200MB", "sql", f"INSERT INTO db.t {rows}")
+    assert db.value("SELECT count(*) FROM db.t.files") == 300
+    digest = "SELECT sum(hash(id, part, u, nested))::text FROM "
+    assert db.value(f"{digest} db.t") == db.value(f"{digest} ({rows})")
+    steps = "SELECT id - lag(id) OVER (PARTITION BY part ORDER BY _pos) AS step FROM db.t"
+    assert db.value(f"SELECT min(step) FROM ({steps})") > 0
+
+
 @pytest.mark.parametrize("mode", ["merge-on-read", "copy-on-write"])
 def test_a_table_of_two_thousand_columns_can_be_changed_and_compacted(db, mode):
     values = ", ".join(

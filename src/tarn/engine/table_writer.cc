@@ -17,11 +17,13 @@
 namespace tarn {
 namespace {
 
-// A partition beyond these gets a new file each time that rows are flushed.
+// The rows of further partitions are set aside, and written at the end, a bucket at a time. Only
+// if a bucket has more partitions than this too do some get a new file at each flush.
 constexpr size_t kMostOpenFiles = 64;
+constexpr size_t kBuckets = 256;
 
 Batch Take(const Batch& batch, const std::vector<int32_t>& rows) {
-  if (rows.back() - rows.front() + 1 == std::ssize(rows))
+  if (rows.back() - rows.front() + 1 == std::ssize(rows) && std::ranges::is_sorted(rows))
     return batch->Slice(rows.front(), std::ssize(rows));
   const auto indices = std::make_shared<arrow::Int32Array>(rows.size(), arrow::Buffer::Wrap(rows));
   return Check(arrow::compute::Take(arrow::Datum(batch), arrow::Datum(indices))).record_batch();
@@ -93,6 +95,25 @@ std::unique_ptr<RollingWriter> TableWriter::Open(const Values& partition) const 
   });
 }
 
+// Leaves the partitions that have an open file, or room for one.
+void TableWriter::SetAside(const Batch& batch, std::vector<PartitionRows>& partitions) {
+  size_t room = kMostOpenFiles - open_.size();
+  std::map<size_t, std::vector<int32_t>> buckets;
+  std::erase_if(partitions, [&](const PartitionRows& partition) {
+    const std::string key = TupleKey(partition.values);
+    if (open_.contains(key)) return false;
+    if (room > 0) {
+      --room;
+      return false;
+    }
+    std::ranges::copy(partition.rows,
+                      std::back_inserter(buckets[std::hash<std::string>()(key) % kBuckets]));
+    return true;
+  });
+  if (!spill_ && !buckets.empty()) spill_ = std::make_unique<BatchSpill>();
+  for (const auto& [bucket, rows] : buckets) spill_->Add(bucket, Take(batch, rows));
+}
+
 void TableWriter::Flush(bool is_last) {
   std::vector<Batch> batches = std::exchange(pending_, {});
   pending_rows_ = pending_bytes_ = 0;
@@ -101,6 +122,7 @@ void TableWriter::Flush(bool is_last) {
   if (table_.spec().is_partitioned()) {
     if (batches.size() > 1) batches = {Check(arrow::ConcatenateRecordBatches(batches))};
     partitions = DivideRows(table_, batches[0]);
+    if (may_spill_ && (spill_ || !is_last)) SetAside(batches[0], partitions);
   }
   std::mutex mutex;
   ParallelFor(partitions.size(), threads_, [&](size_t i) {
@@ -126,10 +148,21 @@ void TableWriter::Flush(bool is_last) {
   });
 }
 
-std::vector<FilePtr> TableWriter::Finish() {
+void TableWriter::CloseAll() {
   Flush(true);
   for (const auto& [key, out] : std::exchange(open_, {}))
     std::ranges::move(out->Finish(), std::back_inserter(finished_));
+}
+
+std::vector<FilePtr> TableWriter::Finish() {
+  CloseAll();
+  may_spill_ = false;
+  for (size_t bucket = 0; spill_ && bucket < kBuckets; ++bucket) {
+    spill_->ForEach(bucket, [&](Batch batch) { Append(std::move(batch)); });
+    CloseAll();
+  }
+  spill_.reset();
+  may_spill_ = true;
   std::ranges::stable_sort(finished_, [](const FilePtr& a, const FilePtr& b) {
     return Compare(a->partition, b->partition) < 0;
   });

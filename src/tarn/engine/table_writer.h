@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tarn/base/resources.h"
+#include "tarn/engine/batch_spill.h"
 #include "tarn/parquet/file_writer.h"
 #include "tarn/table/table.h"
 
@@ -35,6 +36,8 @@ class TableWriter {
 
  private:
   void Flush(bool is_last);
+  void SetAside(const Batch& batch, std::vector<PartitionRows>& partitions);
+  void CloseAll();
   std::unique_ptr<RollingWriter> Open(const Values& partition) const;
 
   const Table& table_;
@@ -48,6 +51,8 @@ class TableWriter {
   int64_t pending_bytes_ = 0;
   std::map<std::string, std::unique_ptr<RollingWriter>> open_;
   std::vector<FilePtr> finished_;
+  std::unique_ptr<BatchSpill> spill_;
+  bool may_spill_ = true;
 };
 
 // How many bytes of decoded rows one writer may hold before it encodes them.
