@@ -25,6 +25,11 @@ dependencies:
   - indicators=2.3
   - libiconv=1
   - zlib=1
+  - aws-sdk-cpp=1.11
+  - libboost-headers=1.91
+  - libcurl=8
+  - jwt-cpp=0.7
+  - openssl=3
   # Tests and lint
   - gtest=1
   - rapidcheck=2023.4.13
@@ -35,3 +40,4 @@ dependencies:
   - pip
   - openjdk=21
   - maven=3
+  - minio-server

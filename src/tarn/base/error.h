@@ -20,6 +20,8 @@ enum class ErrorKind {
   kDenied,
   kUnavailable,
   kCancelled,
+  kTimeout,
+  kUnauthenticated,
 };
 
 // The message names the thing and the cause; the hint gives the way out.

@@ -117,4 +117,29 @@ std::string Nearest(std::string_view word, std::span<const std::string> candidat
   return best == candidates.end() ? "" : *best;
 }
 
+std::string PercentDecode(std::string_view text, bool plus_is_space) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (const auto byte =
+            text[i] == '%' && i + 2 < text.size() ? FromHex(text.substr(i + 1, 2)) : std::nullopt) {
+      result += *byte;
+      i += 2;
+    } else {
+      result += text[i] == '+' && plus_is_space ? ' ' : text[i];
+    }
+  }
+  return result;
+}
+
+std::map<std::string, std::string> ParseQuery(std::string_view text) {
+  std::map<std::string, std::string> parameters;
+  for (const std::string& pair : Split(text, '&')) {
+    const size_t equals = pair.find('=');
+    if (pair.empty()) continue;
+    parameters[PercentDecode(pair.substr(0, equals))] =
+        equals == std::string::npos ? "" : PercentDecode(pair.substr(equals + 1));
+  }
+  return parameters;
+}
+
 }  // namespace tarn

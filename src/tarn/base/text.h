@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +31,10 @@ std::optional<std::string> FromHex(std::string_view text);
 
 // Escapes all that is not safe in one segment of a path or URL.
 std::string PercentEncode(std::string_view text);
+// A percent sign that starts no escape stays as it is.
+std::string PercentDecode(std::string_view text, bool plus_is_space = true);
+// Of a URL or a form: `a=1&b=2`.
+std::map<std::string, std::string> ParseQuery(std::string_view text);
 
 size_t CountCodePoints(std::string_view utf8);
 std::string_view FirstCodePoints(std::string_view utf8, size_t count);

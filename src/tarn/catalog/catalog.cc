@@ -5,10 +5,11 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/locations.h"
+#include "tarn/catalog/pointer_committer.h"
 #include "tarn/iceberg/iceberg_table.h"
 #include "tarn/iceberg/metadata_file.h"
 #include "tarn/storage/location.h"
-#include "tarn/storage/pending_files.h"
 
 namespace tarn {
 namespace {
@@ -33,91 +34,101 @@ std::set<std::string> FilesOf(const iceberg::IcebergTable& table) {
 
 }  // namespace
 
-void CheckNewNamespace(const std::string& space) {
-  const auto levels = Split(space, '.');
-  if (std::ranges::contains(levels, "")) throw Invalid("\"{}\" is not a namespace name", space);
-  for (const char* reserved :
-       {"tarn", "temp", "system", "memory", "information_schema", "pg_catalog"}) {
-    if (EqualsIgnoreCase(levels[0], reserved))
-      throw Invalid("the name \"{}\" is reserved", reserved).Hint("choose another namespace");
-  }
-}
-
-void CheckNewName(const TableName& name) {
-  if (name.name.empty() || name.name.find_first_of("$@.") != std::string::npos) {
-    throw Invalid("\"{}\" cannot name a table or view", name.name)
-        .Hint("$ marks metadata tables, @ marks branches, and a dot separates namespaces");
-  }
-}
-
 Catalog::Catalog(std::unique_ptr<PointerStore> pointers, std::string warehouse, StorePtr store,
                  std::shared_ptr<Clock> clock)
-    : pointers_(std::move(pointers)),
-      warehouse_(std::move(warehouse)),
-      store_(std::move(store)),
-      clock_(std::move(clock)),
-      committer_(*pointers_, store_, clock_) {}
+    : actor_{std::make_shared<Backend>(std::move(pointers), std::move(warehouse), std::move(store),
+                                       std::move(clock)),
+             Caller::Local()} {}
 
-TablePtr Catalog::FindTable(const TableName& name) {
-  auto found = committer_.Find(name);
-  if (!found) return nullptr;
-  auto& [pointer, stored] = *found;
-  const auto& [read_only, recorded] = pointer.registration;
-  const std::string location = recorded.empty() ? stored.metadata->location : FolderOf(stored.file);
-  auto home = std::make_shared<iceberg::Home>(
-      pointer.name, location, recorded.empty() ? store_ : Relocated(store_, recorded, location),
-      clock_, read_only);
-  return std::make_shared<iceberg::IcebergTable>(std::move(home), std::move(stored));
+Catalog Catalog::As(Caller caller) const {
+  Catalog other = *this;
+  other.actor_.caller = std::move(caller);
+  return other;
 }
 
-TablePtr Catalog::LoadTable(const TableName& name) {
+StorePtr Catalog::Guarded(StorePtr store, const std::vector<std::string>& folders) const {
+  return caller().is_remote ? Confined(std::move(store), folders) : store;
+}
+
+std::optional<FoundTable> Catalog::FindMetadata(const TableName& name) const {
+  return caller().HasAny(name) ? actor_.backend->metadata.Find(name) : std::nullopt;
+}
+
+TablePtr Catalog::FindTable(const TableName& name) const {
+  auto found = FindMetadata(name);
+  if (!found) return nullptr;
+  const auto& [read_only, recorded] = found->pointer.registration;
+  const std::string location = found->location();
+  StorePtr store =
+      Guarded(actor_.backend->store, OwnFolders(location, found->stored.metadata->properties));
+  if (found->is_moved()) store = Relocated(store, recorded, location);
+  auto home = std::make_shared<iceberg::Home>(found->pointer.name, location, store,
+                                              actor_.backend->clock, read_only);
+  return std::make_shared<iceberg::IcebergTable>(std::move(home), std::move(found->stored));
+}
+
+TablePtr Catalog::LoadTable(const TableName& name) const {
+  caller().RequireAny(name);
   if (TablePtr table = FindTable(name)) return table;
-  if (pointers_->Find(name)) throw Invalid("{} is a view, not a table", name.ToString());
+  if (names().Find(name)) throw Invalid("{} is a view, not a table", name.ToString());
   std::vector<std::string> others;
-  for (const std::string& space : pointers_->Namespaces()) {
-    for (const Pointer& pointer : pointers_->List(space)) others.push_back(pointer.name.ToString());
+  for (const std::string& space : names().Namespaces()) {
+    for (const Pointer& pointer : names().List(space)) others.push_back(pointer.name.ToString());
   }
   const Error missing = NotFound("table {} does not exist", name.ToString());
-  if (others.empty()) throw missing.Hint("the warehouse {} has no tables yet", warehouse_);
+  if (others.empty())
+    throw missing.Hint("the warehouse {} has no tables yet", actor_.backend->warehouse);
   throw missing.Hint("did you mean {}?", Nearest(name.ToString(), others));
 }
 
 std::string Catalog::DefaultLocation(const TableName& name, const std::string& uuid) const {
-  constexpr size_t kLongest = 200;  // What a file name has room for, beside the UUID.
-  return fmt::format("{}/{}/{}-{}", warehouse_, PercentEncode(name.space).substr(0, kLongest),
-                     PercentEncode(name.name).substr(0, kLongest), uuid);
+  return tarn::DefaultLocation(*actor_.backend, name, uuid);
 }
 
-TablePtr Catalog::NewTable(const TableName& name, const TableDefinition& definition) {
+TablePtr Catalog::NewTable(const TableName& name, const TableDefinition& definition) const {
+  caller().Require(Privilege::kModify, Securable::Namespace(name.space));
   CheckNewName(name);
-  const TableName stored{pointers_->FindNamespace(name.space).value_or(name.space), name.name};
+  const TableName stored{names().FindNamespace(name.space).value_or(name.space), name.name};
   const std::string uuid = NewUuid();
   const std::string location =
       definition.location.empty() ? DefaultLocation(stored, uuid) : Absolute(definition.location);
-  pointers_->RequireFreeLocation(location);
-  if (IsWithin(warehouse_, location)) {
-    throw Invalid("the location {} holds the whole warehouse", location)
-        .Hint("each table needs a folder of its own");
-  }
-  if (!definition.location.empty() && !store_->List(location + "/metadata").empty()) {
+  CheckNewLocation(actor_, stored, location);
+  CheckFolders(caller(), {location}, definition.properties);
+  const StorePtr store =
+      Guarded(actor_.backend->store, OwnFolders(location, definition.properties));
+  if (!definition.location.empty() && !store->List(location + "/metadata").empty()) {
     throw Invalid("the location {} already holds a table", location)
         .Hint("add that table with `tarn register`, or choose an empty folder");
   }
   return std::make_shared<iceberg::IcebergTable>(
-      std::make_shared<iceberg::Home>(stored, location, store_, clock_), definition, uuid);
+      std::make_shared<iceberg::Home>(stored, location, store, actor_.backend->clock), definition,
+      uuid);
 }
 
 std::vector<TablePtr> Catalog::Commit(std::span<const TablePtr> tables,
-                                      const std::stop_token& stop) {
-  return iceberg::Commit(committer_, tables, stop);
+                                      const std::stop_token& stop) const {
+  PointerCommitter committer(actor_, Author::kTarn);
+  return iceberg::Commit(committer, tables, stop);
+}
+
+std::vector<iceberg::StoredMetadata> Catalog::CommitForEngine(
+    std::span<const iceberg::TableCommit> commits) const {
+  return PointerCommitter(actor_, Author::kEngine).Commit(commits);
+}
+
+iceberg::StoredMetadata Catalog::PreviewForEngine(const iceberg::TableCommit& commit) const {
+  return PointerCommitter(actor_, Author::kEngine).Preview(commit);
 }
 
 Pointer Catalog::Register(const TableName& name, const std::string& location,
-                          RegisterOptions options) {
+                          RegisterOptions options) const {
+  caller().RequireAdministrator("register a table");
   CheckNewName(name);
   CheckNewNamespace(name.space);
-  const std::string file = iceberg::FindMetadataFile(*store_, Absolute(location));
-  const iceberg::StoredMetadata stored = iceberg::ReadMetadata(*store_, file);
+  ObjectStore& store = *actor_.backend->store;
+  const std::string file =
+      iceberg::FindMetadataFile(store, options.revives ? location : Absolute(location));
+  const iceberg::StoredMetadata stored = iceberg::ReadMetadata(store, file);
   const std::string& recorded = stored.metadata->location;
   const std::string folder = FolderOf(file);
   const bool is_elsewhere = Canonical(recorded) != folder;
@@ -130,24 +141,28 @@ Pointer Catalog::Register(const TableName& name, const std::string& location,
       .name = name,
       .to = file,
       .location = folder,
+      .may_overlap_dropped = options.revives,
       .registration = {{!options.take_over, is_elsewhere && options.moved ? recorded : ""}}};
-  if (const auto old = committer_.Find(name); old && FolderOf(old->second.file) == folder) {
-    swap.name = old->first.name;
-    swap.from = old->second.file;
+  if (const auto old = names().Find(name);
+      old && !old->is_view && (options.overwrites || FolderOf(old->metadata_file) == folder)) {
+    swap.name = old->name;
+    swap.from = old->metadata_file;
     // Once Tarn owns the table, its own pointer is the truth.
-    if (!old->first.registration.read_only) {
+    if (!old->registration.read_only && !options.overwrites) {
       throw Error(ErrorKind::kAlreadyExists, "table {} already exists", swap.name.ToString());
     }
   } else {
-    pointers_->RequireFreeLocation(folder);
-    pointers_->CreateNamespace(name.space, {});
-    swap.name.space = pointers_->RequireNamespace(name.space);
+    actor_.pointers().RequireFreeLocation(folder, {.with_dropped = options.revives});
+    names().CreateNamespace(name.space, {});
+    swap.name.space = names().RequireNamespace(name.space);
   }
-  pointers_->Swap({&swap, 1});
+  swap.audit = actor_.Entry("register-table", swap.name, file);
+  actor_.pointers().Swap({&swap, 1});
   return {swap.name, file, false, *swap.registration};
 }
 
-void Catalog::DropTable(const TableName& name, bool purge) {
+void Catalog::DropTable(const TableName& name, bool purge) const {
+  caller().Require(Privilege::kManage, name);
   const auto table = std::static_pointer_cast<const iceberg::IcebergTable>(LoadTable(name));
   const bool is_foreign = table->home()->read_only;
   if (purge && (is_foreign || !GetFlag(table->properties(), property::kGcEnabled, true))) {
@@ -155,46 +170,22 @@ void Catalog::DropTable(const TableName& name, bool purge) {
                 is_foreign ? "it is read-only" : "its property gc.enabled is false")
         .Hint("drop it without PURGE, which leaves its files");
   }
+  ObjectStore& store = *actor_.backend->store;
   std::set<std::string> files = purge ? FilesOf(*table) : std::set<std::string>();
   const std::string& uuid = table->metadata().uuid;
   if (purge && !uuid.empty() && table->location().ends_with(uuid)) {
     // A folder that is named for the table holds nothing else, so leftovers go too.
-    for (std::string& file : store_->List(table->location())) files.insert(std::move(file));
+    for (std::string& file : store.List(table->location())) files.insert(std::move(file));
   }
   // A table that another catalog owns is only forgotten, so that it can be registered again.
-  pointers_->Drop({table->name(), table->base().file}, !purge && !is_foreign);
-  for (const std::string& file : files) {
-    if (IsWithin(file, table->location())) store_->Delete(file);
-  }
-}
-
-std::optional<View> Catalog::FindView(const TableName& name) {
-  const auto pointer = pointers_->Find(name);
-  if (!pointer || !pointer->is_view) return std::nullopt;
-  return Reading(pointer->metadata_file,
-                 [&] { return iceberg::ParseView(store_->Get(pointer->metadata_file)); });
-}
-
-void Catalog::SaveView(const TableName& name, const View& view, bool replace) {
-  CheckNewName(name);
-  const std::string uuid = NewUuid();
-  PointerSwap swap{.name = {pointers_->RequireNamespace(name.space), name.name}, .is_view = true};
-  swap.location = DefaultLocation(swap.name, uuid);
-  if (const auto old = pointers_->Find(name); old && old->is_view && replace) {
-    swap = {.name = old->name,
-            .from = old->metadata_file,
-            .is_view = true,
-            .location = FolderOf(old->metadata_file)};
-  }
-  swap.to = swap.location + "/metadata/" + iceberg::NextMetadataName(swap.from);
-  const std::string previous = swap.from.empty() ? "" : store_->Get(swap.from);
-  store_->Put(swap.to, iceberg::ViewJson(view, previous, uuid, swap.location, clock_->NowMs()));
-  try {
-    pointers_->Swap({&swap, 1});
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kCommitUnknown) store_->TryDelete(swap.to);
-    throw;
-  }
+  using enum Names::Removal;
+  names().Remove({table->name(), table->base().file}, purge        ? kPurge
+                                                      : is_foreign ? kUnregister
+                                                                   : kDrop);
+  std::erase_if(files, [&](const std::string& file) {
+    return !IsSafelyWithin(file, {&table->location(), 1});
+  });
+  store.DeleteAll(std::vector(files.begin(), files.end()));
 }
 
 }  // namespace tarn

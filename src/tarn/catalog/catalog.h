@@ -1,65 +1,80 @@
-// Names to tables and views. Thread-safe.
+// Names to tables and views, as one caller may see and change them. Every change is recorded in the
+// audit trail. Thread-safe, and cheap to copy.
 #pragma once
 
 #include <memory>
 #include <stop_token>
 
-#include "tarn/catalog/pointer_committer.h"
-#include "tarn/iceberg/view.h"
+#include "tarn/catalog/access_store.h"
+#include "tarn/catalog/names.h"
+#include "tarn/catalog/records.h"
+#include "tarn/catalog/views.h"
+#include "tarn/iceberg/requirements.h"
 #include "tarn/table/table.h"
 
 namespace tarn {
 
-using iceberg::View;
-
 struct RegisterOptions {
   bool take_over = false;
   bool moved = false;
+  // As an engine's request has it: also in the folder of a dropped table, and in place of a table.
+  bool revives = false;
+  bool overwrites = false;
 };
 
 class Catalog {
  public:
-  // `warehouse` is the folder under which new tables go.
+  // For the local user. `warehouse` is the folder under which new tables go.
   Catalog(std::unique_ptr<PointerStore> pointers, std::string warehouse, StorePtr store,
           std::shared_ptr<Clock> clock);
 
-  // Namespaces, listings, renaming and undropping need no more than the pointers.
-  PointerStore& names() { return *pointers_; }
+  Catalog As(Caller caller) const;
+  const Caller& caller() const { return actor_.caller; }
 
-  // Null if there is no such table.
-  TablePtr FindTable(const TableName& name);
-  // Throws kNotFound, naming the nearest table.
-  TablePtr LoadTable(const TableName& name);
+  // Each is good for as long as this catalog is.
+  Names names() const { return Names(actor_); }
+  Views views() const { return Views(actor_); }
+  AccessStore access() const { return AccessStore(actor_); }
+  Records records() const { return Records(actor_); }
+
+  // Makes the changes of names and access in `work` one transaction.
+  void Atomically(const std::function<void()>& work) const { actor_.database().Transact(work); }
+
+  // Null if there is no such table, or the caller has no privilege on it. Whoever reads its rows
+  // for the caller has to require SELECT.
+  TablePtr FindTable(const TableName& name) const;
+  // Throws kDenied, or kNotFound naming the nearest table.
+  TablePtr LoadTable(const TableName& name) const;
   // A staged table: it exists once it is committed, by when its namespace must too.
-  TablePtr NewTable(const TableName& name, const TableDefinition& definition);
+  TablePtr NewTable(const TableName& name, const TableDefinition& definition) const;
 
   // Commits what is staged on the tables, all or none, and returns them as committed.
-  std::vector<TablePtr> Commit(std::span<const TablePtr> tables, const std::stop_token& stop = {});
-  TablePtr Commit(const TablePtr& table, const std::stop_token& stop = {}) {
+  std::vector<TablePtr> Commit(std::span<const TablePtr> tables,
+                               const std::stop_token& stop = {}) const;
+  TablePtr Commit(const TablePtr& table, const std::stop_token& stop = {}) const {
     return Commit({&table, 1}, stop)[0];
   }
 
   // `location` is a metadata file, or a table's folder. Registering a table again updates it.
-  Pointer Register(const TableName& name, const std::string& location, RegisterOptions options);
+  Pointer Register(const TableName& name, const std::string& location,
+                   RegisterOptions options) const;
 
   // With `purge`, deletes the table's files, as far as they lie in its own folder.
-  void DropTable(const TableName& name, bool purge);
+  void DropTable(const TableName& name, bool purge) const;
 
-  std::optional<View> FindView(const TableName& name);
-  void SaveView(const TableName& name, const View& view, bool replace);
+  // For other engines, which work with metadata and write their own files.
+  std::optional<FoundTable> FindMetadata(const TableName& name) const;
+  std::string DefaultLocation(const TableName& name, const std::string& uuid) const;
+  std::vector<iceberg::StoredMetadata> CommitForEngine(
+      std::span<const iceberg::TableCommit> commits) const;
+  // What the commit would leave, without making it.
+  iceberg::StoredMetadata PreviewForEngine(const iceberg::TableCommit& commit) const;
 
  private:
-  std::string DefaultLocation(const TableName& name, const std::string& uuid) const;
+  // What a table reads and writes through.
+  StorePtr Guarded(StorePtr store, const std::vector<std::string>& folders) const;
 
-  std::unique_ptr<PointerStore> pointers_;
-  std::string warehouse_;
-  StorePtr store_;
-  std::shared_ptr<Clock> clock_;
-  PointerCommitter committer_;
+  Actor actor_;
 };
-
-// Throws unless every part of a new namespace or table name can be told apart in SQL.
-void CheckNewName(const TableName& name);
-void CheckNewNamespace(const std::string& space);
 
 }  // namespace tarn

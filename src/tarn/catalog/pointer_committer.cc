@@ -1,88 +1,89 @@
 #include "tarn/catalog/pointer_committer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "tarn/base/error.h"
+#include "tarn/base/text.h"
 #include "tarn/iceberg/metadata_file.h"
 #include "tarn/storage/location.h"
 #include "tarn/storage/pending_files.h"
 
 namespace tarn {
+namespace {
 
-std::optional<std::pair<Pointer, iceberg::StoredMetadata>> PointerCommitter::Find(
-    const TableName& name) {
-  for (std::string missing;;) {
-    const auto pointer = pointers_.Find(name);
-    if (!pointer || pointer->is_view) return std::nullopt;
-    {
-      const std::scoped_lock lock(mutex_);
-      const auto known = latest_.find(pointer->name);
-      if (known != latest_.end() && known->second.file == pointer->metadata_file)
-        return {{*pointer, known->second}};
-    }
-    try {
-      const auto stored = iceberg::ReadMetadata(*store_, pointer->metadata_file);
-      Remember(pointer->name, stored);
-      return {{*pointer, stored}};
-    } catch (const Error& error) {
-      // Later commits may have deleted the file since the pointer was read.
-      if (error.kind() != ErrorKind::kNotFound) throw;
-      if (missing == pointer->metadata_file) throw Corrupt("{}", error.what());
-      missing = pointer->metadata_file;
+// Cuts the metadata log to its length, and returns the files that may then be deleted.
+std::vector<std::string> TrimLog(iceberg::TableMetadata& table, const std::string& location) {
+  auto& log = table.metadata_log;
+  const int64_t kept =
+      std::max<int64_t>(1, GetNumber(table.properties, property::kPreviousVersions, 100));
+  const auto dropped = std::span(log).first(std::max<int64_t>(0, std::ssize(log) - kept));
+  std::vector<std::string> obsolete;
+  if (GetFlag(table.properties, property::kDeleteAfterCommit, false) &&
+      GetFlag(table.properties, property::kGcEnabled, true)) {
+    for (const auto& entry : dropped) {
+      if (IsWithin(entry.file, location)) obsolete.push_back(entry.file);
     }
   }
+  log.erase(log.begin(), log.begin() + std::ssize(dropped));
+  return obsolete;
 }
 
-void PointerCommitter::Remember(const TableName& name, const iceberg::StoredMetadata& stored) {
-  const std::scoped_lock lock(mutex_);
-  if (latest_.size() >= 256) latest_.clear();
-  latest_[name] = stored;
+std::vector<std::unique_lock<std::recursive_mutex>> TakeTurns(
+    Backend& backend, std::span<const iceberg::TableCommit> commits) {
+  std::set<size_t> ordered;
+  for (const iceberg::TableCommit& commit : commits)
+    ordered.insert(std::hash<std::string>()(Lower(commit.name.ToString())) % backend.turns.size());
+  std::vector<std::unique_lock<std::recursive_mutex>> locks;
+  locks.reserve(ordered.size());
+  for (const size_t turn : ordered) locks.emplace_back(backend.turns[turn]);
+  return locks;
 }
+
+}  // namespace
 
 iceberg::StoredMetadata PointerCommitter::Load(const TableName& name) {
-  auto found = Find(name);
+  auto found = actor_.backend->metadata.Find(name);
   if (!found)
     throw NotFound("table {} does not exist any more: it was dropped or renamed", name.ToString());
-  return std::move(found->second);
+  return std::move(found->stored);
 }
 
-PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit& commit,
-                                                     ObjectStore& files) {
-  const auto found = Find(commit.name);
-  const iceberg::StoredMetadata current = found ? found->second : iceberg::StoredMetadata();
+PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit& commit) const {
+  actor_.caller.RequireAny(commit.name);
+  const auto found = actor_.backend->metadata.Find(commit.name);
+  const iceberg::StoredMetadata current = found ? found->stored : iceberg::StoredMetadata();
+  if (found && found->pointer.registration.read_only) throw iceberg::ReadOnly(commit.name);
   iceberg::CheckRequirements(commit, current.metadata.get());
   iceberg::Draft draft(current.metadata.get());
-  const int64_t now = clock_->NowMs();
+  const int64_t now = actor_.NowMs();
   for (const iceberg::Update& update : commit.updates) draft.Apply(update, now);
+  if (author_ == Author::kEngine) draft.Validate();
+  Authorize(actor_, author_, commit, found ? &*found : nullptr, draft.metadata());
 
   auto next = std::make_shared<iceberg::TableMetadata>(draft.metadata());
   next->last_updated_ms = std::max(next->last_updated_ms, now);
-  const bool is_moved = found && !found->first.registration.recorded_location.empty();
-  const std::string location = is_moved ? FolderOf(current.file) : next->location;
-  Prepared prepared;
+  if (next->uuid.empty()) next->uuid = NewUuid();
   if (found) next->metadata_log.push_back({current.metadata->last_updated_ms, current.file});
-  const int64_t kept =
-      std::max<int64_t>(1, GetNumber(next->properties, property::kPreviousVersions, 100));
-  const auto dropped = std::span(next->metadata_log)
-                           .first(std::max<int64_t>(0, std::ssize(next->metadata_log) - kept));
-  if (GetFlag(next->properties, property::kDeleteAfterCommit, false) &&
-      GetFlag(next->properties, property::kGcEnabled, true)) {
-    for (const auto& entry : dropped) {
-      if (IsWithin(entry.file, location)) prepared.obsolete.push_back(entry.file);
-    }
-  }
-  next->metadata_log.erase(next->metadata_log.begin(),
-                           next->metadata_log.begin() + std::ssize(dropped));
+  const std::string location = found && found->is_moved() ? found->location() : next->location;
+  std::vector<std::string> obsolete = TrimLog(*next, location);
+  const TableName& name = found ? found->pointer.name : commit.name;
+  const std::string file = iceberg::MetadataFolder(next->properties, location) + "/" +
+                           iceberg::NextMetadataName(current.file);
+  return {{.name = name,
+           .from = current.file,
+           .to = file,
+           .location = found && found->location() == location ? "" : location,
+           .may_overlap_dropped = true,
+           .audit = actor_.Entry(found ? "commit" : "create-table", name, Describe(commit))},
+          {next, file, std::make_shared<std::string>(iceberg::ToJsonText(*next))},
+          std::move(obsolete)};
+}
 
-  const std::string file =
-      iceberg::MetadataFolder(*next, location) + "/" + iceberg::NextMetadataName(current.file);
-  files.Put(file, iceberg::ToJsonText(*next));
-  prepared.swap = {.name = found ? found->first.name : commit.name,
-                   .from = current.file,
-                   .to = file,
-                   .location = location};
-  prepared.next = {std::move(next), file};
-  return prepared;
+iceberg::StoredMetadata PointerCommitter::Preview(const iceberg::TableCommit& commit) const {
+  iceberg::StoredMetadata next = Prepare(commit).next;
+  next.file.clear();
+  return next;
 }
 
 bool PointerCommitter::HasLanded(const PointerSwap& swap) {
@@ -95,18 +96,19 @@ bool PointerCommitter::HasLanded(const PointerSwap& swap) {
   }
 }
 
-std::vector<iceberg::StoredMetadata> PointerCommitter::Commit(
-    std::span<const iceberg::TableCommit> commits) {
-  PendingFiles files(store_);
-  std::vector<Prepared> prepared;
+bool PointerCommitter::TrySwap(std::span<const Prepared> prepared) {
+  PendingFiles files(actor_.backend->store);
   std::vector<PointerSwap> swaps;
-  for (const iceberg::TableCommit& commit : commits)
-    swaps.push_back(prepared.emplace_back(Prepare(commit, files)).swap);
+  for (const Prepared& table : prepared) {
+    files.Put(table.next.file, *table.next.json);
+    swaps.push_back(table.swap);
+  }
   files.Settle();
   try {
-    pointers_.Swap(swaps);
+    actor_.pointers().Swap(swaps);
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);
+    if (error != nullptr && error->kind() == ErrorKind::kConflict) return false;
     if (error != nullptr && error->kind() != ErrorKind::kCommitUnknown) throw;
     files.Keep();
     // The pointers move together, so one that has moved proves it for all.
@@ -118,10 +120,25 @@ std::vector<iceberg::StoredMetadata> PointerCommitter::Commit(
     }
   }
   files.Keep();
+  return true;
+}
+
+std::vector<iceberg::StoredMetadata> PointerCommitter::Commit(
+    std::span<const iceberg::TableCommit> commits) {
+  Backend& backend = *actor_.backend;
+  const auto turns = TakeTurns(backend, commits);
+  std::vector<Prepared> prepared;
+  // An engine's requirements may still hold for what another process has committed meanwhile.
+  for (int attempts = author_ == Author::kEngine ? 5 : 1; prepared.empty() || !TrySwap(prepared);) {
+    if (attempts-- == 0)
+      throw Conflict("{} has changed since it was read", commits[0].name.ToString());
+    prepared.clear();
+    for (const iceberg::TableCommit& commit : commits) prepared.push_back(Prepare(commit));
+  }
   std::vector<iceberg::StoredMetadata> stored;
   for (const Prepared& table : prepared) {
-    for (const std::string& file : table.obsolete) store_->TryDelete(file);
-    Remember(table.swap.name, table.next);
+    for (const std::string& file : table.obsolete) backend.store->TryDelete(file);
+    backend.metadata.Remember(table.swap.name, table.next);
     stored.push_back(table.next);
   }
   return stored;

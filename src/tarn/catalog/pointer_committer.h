@@ -1,27 +1,25 @@
-// Commits by writing a new metadata file for each table and then moving the pointers. Thread-safe.
+// Commits by writing a new metadata file for each table and then moving the pointers.
 #pragma once
 
-#include <map>
-#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "tarn/base/clock.h"
-#include "tarn/catalog/pointer_store.h"
+#include "tarn/catalog/commit_rules.h"
 #include "tarn/iceberg/commit.h"
-#include "tarn/storage/object_store.h"
 
 namespace tarn {
 
 class PointerCommitter final : public iceberg::Committer {
  public:
-  PointerCommitter(PointerStore& pointers, StorePtr store, std::shared_ptr<Clock> clock)
-      : pointers_(pointers), store_(std::move(store)), clock_(std::move(clock)) {}
+  PointerCommitter(const Actor& actor, Author author) : actor_(actor), author_(author) {}
 
   iceberg::StoredMetadata Load(const TableName& name) override;
   std::vector<iceberg::StoredMetadata> Commit(
       std::span<const iceberg::TableCommit> commits) override;
 
-  // The table's pointer and metadata; nothing if the name is free or a view's.
-  std::optional<std::pair<Pointer, iceberg::StoredMetadata>> Find(const TableName& name);
+  // The metadata that a commit would leave, after all its checks. It has no file.
+  iceberg::StoredMetadata Preview(const iceberg::TableCommit& commit) const;
 
  private:
   struct Prepared {
@@ -30,15 +28,13 @@ class PointerCommitter final : public iceberg::Committer {
     std::vector<std::string> obsolete;  // Metadata files to delete once the commit is durable.
   };
 
-  Prepared Prepare(const iceberg::TableCommit& commit, ObjectStore& files);
+  Prepared Prepare(const iceberg::TableCommit& commit) const;
+  // False if another process moved a pointer first.
+  bool TrySwap(std::span<const Prepared> prepared);
   bool HasLanded(const PointerSwap& swap);
-  void Remember(const TableName& name, const iceberg::StoredMetadata& stored);
 
-  PointerStore& pointers_;
-  StorePtr store_;
-  std::shared_ptr<Clock> clock_;
-  std::mutex mutex_;
-  std::map<TableName, iceberg::StoredMetadata> latest_;  // Saves parsing a file twice.
+  const Actor& actor_;
+  Author author_;
 };
 
 }  // namespace tarn

@@ -5,32 +5,14 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/migrations.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
 namespace {
 
-// Version n of the schema is what the first n of these leave. Released ones never change.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only allocates.
-const std::vector<std::vector<std::string_view>> kMigrations = {{
-    R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
-         catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL,
-         table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000),
-         previous_metadata_location VARCHAR(1000), iceberg_type VARCHAR(5),
-         PRIMARY KEY (catalog_name, table_namespace, table_name)))",
-    R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
-         catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,
-         property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000),
-         PRIMARY KEY (catalog_name, namespace, property_key)))",
-    // By folder, since other engines rename tables without telling Tarn.
-    R"(CREATE TABLE tarn_registrations (
-         folder TEXT PRIMARY KEY, read_only INTEGER NOT NULL, recorded_location TEXT NOT NULL))",
-    R"(CREATE TABLE tarn_dropped (
-         id INTEGER PRIMARY KEY, table_namespace TEXT NOT NULL, table_name TEXT NOT NULL,
-         metadata_location TEXT NOT NULL))",
-    "CREATE TABLE tarn_schema (version INTEGER NOT NULL)",
-    "INSERT INTO tarn_schema VALUES (0)",
-}};
+// A namespace is its properties, so each has this one.
+constexpr const char* kExists = "exists";
 
 constexpr std::string_view kIsPointer =
     "catalog_name = 'tarn' AND table_namespace = ?1 AND table_name = ?2 AND metadata_location = ?3";
@@ -48,32 +30,7 @@ std::string FolderOf(const std::string& metadata_file) {
   return BaseName(parent) == "metadata" ? ParentOf(parent) : parent;
 }
 
-PointerStore::PointerStore(const std::string& path) : database_(path) { Migrate(path); }
-
-void PointerStore::Migrate(const std::string& path) {
-  const auto version = [&]() -> size_t {
-    if (database_.Run("SELECT 1 FROM sqlite_master WHERE name = 'tarn_schema'").empty()) return 0;
-    return database_.Run("SELECT version FROM tarn_schema").at(0)[0].as<int64_t>();
-  };
-  if (version() == kMigrations.size()) return;
-  database_.Transact([&] {
-    if (version() > kMigrations.size()) {
-      throw Unsupported("the catalog {} has schema version {}, which is newer than this Tarn", path,
-                        version())
-          .Hint("upgrade Tarn");
-    }
-    for (const auto& migration : std::span(kMigrations).subspan(version())) {
-      for (const std::string_view statement : migration) database_.Run(statement);
-    }
-    // Another engine may have made the catalog with schema V0, which has no views.
-    if (database_
-            .Run("SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'")
-            .empty()) {
-      database_.Run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
-    }
-    database_.Run("UPDATE tarn_schema SET version = ?", {std::ssize(kMigrations)});
-  });
-}
+PointerStore::PointerStore(const std::string& path) : database_(path) { Migrate(database_, path); }
 
 std::vector<std::string> PointerStore::Namespaces() {
   std::set<std::string> spaces;
@@ -103,19 +60,43 @@ std::string PointerStore::RequireNamespace(const std::string& space) {
       .Hint("create it with CREATE DATABASE {}", space);
 }
 
-bool PointerStore::CreateNamespace(const std::string& space, const Properties& properties) {
-  bool created = false;
+Properties PointerStore::PropertiesOf(const std::string& space) {
+  Properties properties;
+  for (const Values& row :
+       database_.Run("SELECT property_key, coalesce(property_value, '') FROM "
+                     "iceberg_namespace_properties WHERE catalog_name = 'tarn' AND namespace = ?",
+                     {space}))
+    properties[Text(row[0])] = Text(row[1]);
+  properties.erase(kExists);
+  return properties;
+}
+
+std::string PointerStore::CreateNamespace(const std::string& space, const Properties& properties) {
+  std::string stored;
   database_.Transact([&] {
-    if (FindNamespace(space)) return;
-    Properties stored = properties;
-    stored["exists"] = "true";
-    for (const auto& [key, value] : stored) {
-      database_.Run("INSERT INTO iceberg_namespace_properties VALUES ('tarn', ?, ?, ?)",
-                    {space, key, value});
+    for (const std::string& level : Split(space, '.')) {
+      stored += (stored.empty() ? "" : ".") + level;
+      stored = FindNamespace(stored).value_or(stored);
+      AlterNamespace(stored, {stored.size() == space.size() ? properties : Properties()});
     }
-    created = true;
   });
-  return created;
+  return stored;
+}
+
+void PointerStore::AlterNamespace(const std::string& space, const alter::SetProperties& change) {
+  Properties set = change.set;
+  set[kExists] = "true";
+  database_.Transact([&] {
+    for (const std::string& key : change.unset) {
+      database_.Run(
+          "DELETE FROM iceberg_namespace_properties WHERE catalog_name = 'tarn' AND namespace = ? "
+          "AND property_key = ?",
+          {space, key});
+    }
+    for (const auto& [key, value] : set)
+      database_.Run("INSERT OR REPLACE INTO iceberg_namespace_properties VALUES ('tarn', ?, ?, ?)",
+                    {space, key, value});
+  });
 }
 
 void PointerStore::DropNamespace(const std::string& space) {
@@ -162,18 +143,20 @@ std::optional<Pointer> PointerStore::Find(const TableName& name) {
   return std::move(pointers[0]);
 }
 
-void PointerStore::RequireFreeLocation(const std::string& location) {
+void PointerStore::RequireFreeLocation(const std::string& location, const Overlap& overlap) {
   for (const Values& row : database_.Run("SELECT table_namespace, table_name, metadata_location, 0 "
                                          "FROM iceberg_tables WHERE metadata_location IS NOT NULL "
                                          "UNION ALL SELECT table_namespace, table_name, "
                                          "metadata_location, 1 FROM tarn_dropped")) {
     const std::string other = FolderOf(Text(row[2]));
     if (!IsWithin(location, other) && !IsWithin(other, location)) continue;
-    const std::string name = TableName{Text(row[0]), Text(row[1])}.ToString();
-    const Error overlap = Invalid("the location {} overlaps that of {}", location, name);
-    if (row[3] == 0) throw overlap.Hint("each table needs a folder of its own");
-    throw overlap.Hint(
-        "that table is dropped, but its files remain; `tarn undrop {}` brings it back", name);
+    const TableName name{Text(row[0]), Text(row[1])};
+    const bool is_dropped = row[3] != 0;
+    if (is_dropped ? overlap.with_dropped : name == overlap.with) continue;
+    const Error taken = Invalid("the location {} overlaps that of {}", location, name.ToString());
+    if (!is_dropped) throw taken.Hint("each table needs a folder of its own");
+    throw taken.Hint("that table is dropped, but its files remain; `tarn undrop {}` brings it back",
+                     name.ToString());
   }
 }
 
@@ -193,9 +176,11 @@ void PointerStore::Insert(const TableName& name, const std::string& metadata_fil
 void PointerStore::Swap(std::span<const PointerSwap> swaps) {
   database_.Transact([&] {
     for (const PointerSwap& swap : swaps) {
+      if (swap.from.empty()) RequireFreeName(swap.name);
+      if (!swap.location.empty())
+        RequireFreeLocation(swap.location, {swap.name, swap.may_overlap_dropped});
+      Audit(database_, swap.audit);
       if (swap.from.empty()) {
-        RequireFreeName(swap.name);
-        RequireFreeLocation(swap.location);
         Insert(swap.name, swap.to, swap.is_view);
         database_.Run("DELETE FROM tarn_registrations WHERE folder = ?", {FolderOf(swap.to)});
       } else if (database_
@@ -207,6 +192,7 @@ void PointerStore::Swap(std::span<const PointerSwap> swaps) {
         throw Moved(swap.name);
       }
       if (const auto& registration = swap.registration) {
+        database_.Run("DELETE FROM tarn_dropped WHERE metadata_location = ?", {swap.to});
         database_.Run(
             "INSERT OR REPLACE INTO tarn_registrations VALUES (?, ?, ?)",
             {FolderOf(swap.to), int{registration->read_only}, registration->recorded_location});
@@ -256,8 +242,8 @@ void PointerStore::Undrop(const TableName& name) {
       throw Error(ErrorKind::kAlreadyExists, "{} already exists", name.ToString())
           .Hint("rename it first, with ALTER TABLE ... RENAME TO");
     }
-    Insert({FindNamespace(name.space).value_or(Text(rows[0][1])), Text(rows[0][2])},
-           Text(rows[0][3]), false);
+    RequireFreeLocation(FolderOf(Text(rows[0][3])), {.with_dropped = true});
+    Insert({CreateNamespace(Text(rows[0][1]), {}), Text(rows[0][2])}, Text(rows[0][3]), false);
     database_.Run("DELETE FROM tarn_dropped WHERE id = ?", {rows[0][0]});
   });
 }

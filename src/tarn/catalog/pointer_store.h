@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "tarn/catalog/sqlite.h"
-#include "tarn/table/name.h"
-#include "tarn/table/properties.h"
+#include "tarn/catalog/audit_entry.h"
+#include "tarn/table/change.h"
 
 namespace tarn {
 
@@ -32,8 +31,16 @@ struct PointerSwap {
   std::string from;  // Empty for a name that must be free.
   std::string to;
   bool is_view = false;
-  std::string location;  // Of a new name. It may not overlap another table's.
+  std::string location;  // Only if it is new. It may not overlap another table's.
+  bool may_overlap_dropped = false;
   std::optional<Registration> registration;
+  AuditEntry audit;
+};
+
+// The tables whose locations a new one may overlap.
+struct Overlap {
+  TableName with;
+  bool with_dropped = false;
 };
 
 // The folder of the table that a metadata file belongs to.
@@ -44,12 +51,16 @@ class PointerStore {
   explicit PointerStore(const std::string& path);
   virtual ~PointerStore() = default;
 
+  Sqlite& database() { return database_; }
+
   std::vector<std::string> Namespaces();
   std::optional<std::string> FindNamespace(const std::string& space);
   // Returns its stored name, or throws kNotFound.
   std::string RequireNamespace(const std::string& space);
-  // False if it exists.
-  bool CreateNamespace(const std::string& space, const Properties& properties);
+  Properties PropertiesOf(const std::string& space);
+  // Creates those above it too, and returns its stored name.
+  std::string CreateNamespace(const std::string& space, const Properties& properties);
+  void AlterNamespace(const std::string& space, const alter::SetProperties& change);
   // Throws unless it is empty.
   void DropNamespace(const std::string& space);
 
@@ -57,7 +68,7 @@ class PointerStore {
   std::optional<Pointer> Find(const TableName& name);
 
   // Throws unless `location` is clear of every table, dropped ones included.
-  void RequireFreeLocation(const std::string& location);
+  void RequireFreeLocation(const std::string& location, const Overlap& overlap = {});
 
   // Moves all pointers or none. Throws kConflict if one is no longer at `from`.
   virtual void Swap(std::span<const PointerSwap> swaps);
@@ -69,7 +80,6 @@ class PointerStore {
   void Undrop(const TableName& name);
 
  private:
-  void Migrate(const std::string& path);
   std::vector<Pointer> Select(std::string_view condition, const Values& parameters);
   void RequireFreeName(const TableName& name);
   void Insert(const TableName& name, const std::string& metadata_file, bool is_view);

@@ -1,13 +1,20 @@
 #include "tarn/catalog/sqlite.h"
 
+#include <chrono>
 #include <memory>
+#include <thread>
 
 #include <sqlite3.h>
 
+#include "tarn/base/clock.h"
 #include "tarn/base/error.h"
+#include "tarn/base/scope_exit.h"
+#include "tarn/catalog/result_cache.h"
 
 namespace tarn {
 namespace {
+
+constexpr int kPatienceMs = 60'000;
 
 Error Failure(const std::string& path, sqlite3* handle) {
   const int code = sqlite3_errcode(handle);
@@ -23,22 +30,41 @@ Sqlite::Sqlite(std::string path) : path_(std::move(path)) {
     const std::unique_ptr<sqlite3, int (*)(sqlite3*)> closer(handle_, sqlite3_close);
     throw Failure(path_, handle_);
   }
-  sqlite3_busy_timeout(handle_, 60'000);
+  sqlite3_busy_timeout(handle_, kPatienceMs);
   // A commit ends by deleting the journal, and only this level makes that durable.
-  sqlite3_exec(handle_, "PRAGMA synchronous = EXTRA", nullptr, nullptr, nullptr);
+  sqlite3_exec(handle_, "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON", nullptr, nullptr,
+               nullptr);
 }
 
-Sqlite::~Sqlite() { sqlite3_close(handle_); }
+Sqlite::~Sqlite() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
+
+sqlite3_stmt* Sqlite::Prepared(std::string_view sql) {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second;
+  const std::string text(sql);
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(handle_, text.c_str(), -1, &statement, nullptr) != SQLITE_OK)
+    throw Failure(path_, handle_);
+  return statements_[text] = statement;
+}
 
 std::vector<Values> Sqlite::Run(std::string_view sql, const Values& parameters) {
   const std::scoped_lock lock(mutex_);
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(handle_, sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
-      SQLITE_OK) {
-    throw Failure(path_, handle_);
+  sqlite3_stmt* statement = Prepared(sql);
+  if (sql.starts_with("SELECT") && sqlite3_get_autocommit(handle_) != 0) {
+    ResultCache& cache = ResultCache::Of(handle_);
+    const std::string key = ResultCache::KeyOf(sql, parameters);
+    if (const auto* known = cache.Find(key)) return *known;
+    Run("BEGIN");
+    const ScopeExit end([&] { sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr); });
+    std::vector<Values> rows = Run(sql, parameters);
+    cache.Add(key, rows);
+    return rows;
   }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> finalizer(statement,
-                                                                        sqlite3_finalize);
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> resetter(statement, sqlite3_reset);
+  sqlite3_clear_bindings(statement);
   for (int i = 1; const Value& parameter : parameters) {
     if (const auto* text = std::get_if<std::string>(&parameter)) {
       sqlite3_bind_text(statement, i, text->data(), static_cast<int>(text->size()), SQLITE_STATIC);
@@ -56,16 +82,31 @@ std::vector<Values> Sqlite::Run(std::string_view sql, const Values& parameters) 
       if (type == SQLITE_INTEGER) {
         row[i] = int64_t{sqlite3_column_int64(statement, i)};
       } else if (type != SQLITE_NULL) {
-        row[i] = reinterpret_cast<const char*>(sqlite3_column_text(statement, i));
+        const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, i));
+        row[i] = std::string(text, sqlite3_column_bytes(statement, i));
       }
     }
   }
   return rows;
 }
 
+bool Sqlite::TryBegin() {
+  sqlite3_busy_timeout(handle_, 0);
+  const int status = sqlite3_exec(handle_, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr);
+  sqlite3_busy_timeout(handle_, kPatienceMs);
+  if (status != SQLITE_OK && status != SQLITE_BUSY) throw Failure(path_, handle_);
+  return status == SQLITE_OK;
+}
+
 void Sqlite::Transact(const std::function<void()>& work) {
-  const std::scoped_lock lock(mutex_);
-  Run("BEGIN IMMEDIATE");
+  std::unique_lock lock(mutex_);
+  if (sqlite3_get_autocommit(handle_) == 0) return work();
+  // Other threads go on reading while this one waits for another process.
+  for (const Stopwatch waited; !TryBegin(); lock.lock()) {
+    if (waited.Seconds() * 1000 > kPatienceMs) throw Failure(path_, handle_);
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
   try {
     work();
     if (sqlite3_exec(handle_, "COMMIT", nullptr, nullptr, nullptr) != SQLITE_OK) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "tarn/table/value.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace tarn {
 
@@ -24,13 +26,17 @@ class Sqlite {
   std::vector<Values> Run(std::string_view sql, const Values& parameters = {});
 
   // Runs `work` while holding the write lock, and commits unless it throws. Throws kCommitUnknown
-  // if the commit itself fails.
+  // if the commit itself fails. Inside another transaction it is a part of that one.
   void Transact(const std::function<void()>& work);
 
  private:
+  sqlite3_stmt* Prepared(std::string_view sql);
+  bool TryBegin();
+
   std::string path_;
   sqlite3* handle_ = nullptr;
   std::recursive_mutex mutex_;
+  std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
 };
 
 }  // namespace tarn

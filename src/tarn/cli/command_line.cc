@@ -11,13 +11,13 @@
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/cli/server_options.h"
+#include "tarn/server/call.h"
+#include "tarn/server/log.h"
 #include "tarn/sql/grammar.h"
 
 namespace tarn::cli {
 namespace {
-
-// Runs the command that was chosen, once all arguments are known.
-using Action = std::function<int(const Environment&)>;
 
 // Makes an option's bad value a usage error.
 template <typename Parse>
@@ -69,6 +69,7 @@ class CommandLine {
     AddLoad();
     AddOptimize();
     AddSmallCommands();
+    AddServerCommands(app_, action_);
   }
 
   int Run(int argc, char** argv) {
@@ -83,13 +84,17 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kDone : kWrongUsage;
     }
-    if (!server_.empty())
-      throw Unsupported("--server is not supported yet").Hint("give --warehouse instead");
+    std::optional<RemoteApi> server;
+    if (!server_.url.empty() && !app_.got_subcommand("serve")) server.emplace(server_);
+    if (server && (app_.got_subcommand("load") || app_.got_subcommand("demo"))) {
+      throw Unsupported("this command works on the warehouse itself, not through a server")
+          .Hint("give --warehouse, and neither --server nor TARN_SERVER");
+    }
     // The demo leaves nothing behind, unless it is told where.
     const bool is_scratch = app_.got_subcommand("demo") && app_.count("--warehouse") == 0;
     if (is_scratch)
-      settings_ = {std::filesystem::temp_directory_path() / ("tarn-demo-" + NewUuid()), "",
-                   settings_.resources};
+      settings_ = {.warehouse = std::filesystem::temp_directory_path() / ("tarn-demo-" + NewUuid()),
+                   .resources = settings_.resources};
     const auto remove = [](const std::string* folder) {
       std::error_code ignored;
       std::filesystem::remove_all(*folder, ignored);
@@ -97,10 +102,12 @@ class CommandLine {
     const std::unique_ptr<const std::string, decltype(remove)> scratch(
         is_scratch ? &settings_.warehouse : nullptr);
     Interrupts interrupts;
-    Warehouse warehouse(settings_, [=](const std::string& note) {
+    Warehouse warehouse(settings_, [&](const std::string& note) {
+      if (app_.got_subcommand("serve"))
+        return server::Log(server::Level::kInfo, "note", {{"message", note}});
       if (!is_scratch) fmt::println(stderr, "note: {}", note);
     });
-    return action_({warehouse, interrupts, json_});
+    return action_({warehouse, interrupts, json_, server ? &*server : nullptr});
   }
 
  private:
@@ -111,21 +118,30 @@ class CommandLine {
   CLI::App& TableCommand(const char* name, const char* help, const Action& action) {
     CLI::App& command = Command(name, help, action);
     AddParsed(command, "TABLE", "namespace.table", [this](const std::string& text) {
-      table_ = TableName::Parse(text);
-      if (table_.space.starts_with("tarn.")) table_.space.erase(0, 5);
+      table_ = server::ParseTableName(text);
     })->required();
     return command;
   }
 
   void AddGlobalOptions() {
     app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    app_.add_option("--warehouse", settings_.warehouse, "The folder that holds the tables")
+    app_.add_option("--warehouse", settings_.warehouse,
+                    "The folder or s3:// location that holds the tables")
         ->envname("TARN_WAREHOUSE")
         ->capture_default_str();
     app_.add_option("--catalog", settings_.catalog,
                     "sqlite:PATH, instead of catalog.db in the warehouse")
         ->envname("TARN_CATALOG");
-    app_.add_option("--server", server_)->envname("TARN_SERVER")->group("");
+    app_.add_option("--s3-endpoint", settings_.s3_endpoint,
+                    "The address of an S3 store other than AWS")
+        ->envname("TARN_S3_ENDPOINT");
+    app_.add_option("--server", server_.url, "Act through the server at this URL")
+        ->envname("TARN_SERVER");
+    app_.add_option("--credential-file", server_.credential_file,
+                    "A file with NAME:SECRET for it, instead of TARN_CREDENTIAL")
+        ->envname("TARN_CREDENTIAL_FILE");
+    app_.add_option("--ca-file", server_.ca_file, "The authority that signed its certificate")
+        ->envname("TARN_CA_FILE");
     AddParsed(app_, "--threads", "How many threads to use [all cores]",
               [this](const std::string& text) {
                 settings_.resources.threads = ParseNumber<uint16_t>(text).value_or(0);
@@ -260,7 +276,7 @@ class CommandLine {
   CLI::App app_{"Iceberg tables that look after themselves", "tarn"};
   Action action_;
   Settings settings_;
-  std::string server_;
+  ServerSettings server_;
   bool json_ = false;
   TableName table_;
   SqlArguments sql_;

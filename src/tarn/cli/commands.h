@@ -3,8 +3,11 @@
 
 #include <optional>
 
+#include "tarn/cli/api_client.h"
 #include "tarn/cli/interrupts.h"
+#include "tarn/server/serve.h"
 #include "tarn/service/load.h"
+#include "tarn/service/table_jobs.h"
 
 namespace tarn::cli {
 
@@ -14,12 +17,24 @@ struct Environment {
   Warehouse& warehouse;
   Interrupts& interrupts;
   bool json = false;
+  RemoteApi* server = nullptr;  // If set, commands act through it, and leave `warehouse` alone.
 };
 
 struct SqlArguments {
   std::optional<std::string> statements;
   std::string file;
   bool csv = false;
+};
+
+struct AccessArguments {
+  std::string verb;
+  std::string name;
+  std::vector<std::string> others;  // A new principal's roles, or the principal that a role is for.
+};
+
+struct AuditArguments {
+  std::string table;
+  RecordPage page;
 };
 
 int RunSql(const Environment& env, const SqlArguments& arguments);
@@ -30,6 +45,10 @@ int RunRegister(const Environment& env, const TableName& table, const std::strin
                 RegisterOptions options);
 int RunUndrop(const Environment& env, const TableName& table);
 int RunDemo(const Environment& env, int commits);
+int RunServe(const Environment& env, const server::ServeSettings& settings);
+int RunPrincipal(const Environment& env, const AccessArguments& arguments);
+int RunRole(const Environment& env, const AccessArguments& arguments);
+int RunAudit(const Environment& env, const AuditArguments& arguments);
 
 // Parses the command line and runs the command.
 int Main(int argc, char** argv);

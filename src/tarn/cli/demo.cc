@@ -5,6 +5,7 @@
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/service/table_jobs.h"
 
 namespace tarn::cli {
 namespace {
@@ -74,7 +75,7 @@ class Demo {
     Say("\n3. Compacting");
     const TableName table{"demo", "events"};
     if (env_.json) {
-      env_.warehouse.Optimize(table, {}, stop_);
+      Optimize(env_.warehouse.engine(), env_.warehouse.catalog(), table, {}, stop_);
     } else {
       RunOptimize(env_, table, {});
       stop_ = env_.interrupts.Renew();

@@ -15,7 +15,8 @@ Interrupts::Interrupts() {
     for (int signal = 0; sigwait(&signals, &signal) == 0 && !closing.stop_requested();) {
       const std::scoped_lock lock(mutex_);
       // Ending at once is safe too: it only leaves files that no snapshot refers to.
-      if (signal == SIGTERM || !source_.request_stop()) std::_Exit(128 + signal);
+      if ((signal == SIGTERM && !stops_on_terminate_) || !source_.request_stop())
+        std::_Exit(128 + signal);
     }
   });
 }
@@ -25,9 +26,10 @@ Interrupts::~Interrupts() {
   pthread_kill(watcher_.native_handle(), SIGINT);
 }
 
-std::stop_token Interrupts::Renew() {
+std::stop_token Interrupts::Renew(bool on_terminate) {
   const std::scoped_lock lock(mutex_);
   source_ = {};
+  stops_on_terminate_ = on_terminate;
   return source_.get_token();
 }
 

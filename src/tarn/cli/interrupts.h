@@ -13,12 +13,13 @@ class Interrupts {
   Interrupts();
   ~Interrupts();
 
-  // A token for the next piece of work.
-  std::stop_token Renew();
+  // A token for the next piece of work. SIGTERM ends the process at once, unless `on_terminate`.
+  std::stop_token Renew(bool on_terminate = false);
 
  private:
   std::mutex mutex_;
   std::stop_source source_;
+  bool stops_on_terminate_ = false;
   std::jthread watcher_;
 };
 

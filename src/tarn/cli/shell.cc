@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <histedit.h>
 
+#include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 
 namespace tarn::cli {
@@ -36,7 +37,7 @@ std::string HistoryPath() {
 // Edits a whole statement at a time, however many lines it has.
 class Editor {
  public:
-  explicit Editor(sql::Session& session) : session_(session) {
+  explicit Editor(sql::Executor& session) : session_(session) {
     history(history_.get(), &event_, H_SETSIZE, 1000);
     history(history_.get(), &event_, H_SETUNIQUE, 1);
     history(history_.get(), &event_, H_LOAD, HistoryPath().c_str());
@@ -146,7 +147,7 @@ class Editor {
     return CC_REFRESH;
   }
 
-  sql::Session& session_;
+  sql::Executor& session_;
   std::unique_ptr<History, void (*)(History*)> history_{history_init(), history_end};
   std::unique_ptr<EditLine, void (*)(EditLine*)> line_{el_init("tarn", stdin, stdout, stderr),
                                                        el_end};
@@ -156,7 +157,7 @@ class Editor {
 
 }  // namespace
 
-void RunShell(sql::Session& session, OutputFormat format, Interrupts& interrupts) {
+void RunShell(sql::Executor& session, OutputFormat format, Interrupts& interrupts) {
   // Tarn's text is UTF-8 whatever the locale says.
   std::setlocale(LC_CTYPE, "C.UTF-8");
   // A packaged build has left behind the only folder that its terminfo library knows.

@@ -3,11 +3,11 @@
 
 #include "tarn/cli/interrupts.h"
 #include "tarn/cli/output.h"
-#include "tarn/sql/session.h"
+#include "tarn/sql/executor.h"
 
 namespace tarn::cli {
 
 // Returns when the user leaves.
-void RunShell(sql::Session& session, OutputFormat format, Interrupts& interrupts);
+void RunShell(sql::Executor& session, OutputFormat format, Interrupts& interrupts);
 
 }  // namespace tarn::cli

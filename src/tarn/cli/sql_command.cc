@@ -7,6 +7,7 @@
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/cli/remote_session.h"
 #include "tarn/cli/shell.h"
 #include "tarn/ingest/text_input.h"
 
@@ -21,7 +22,7 @@ std::string ReadScript(const std::string& path) {
 }
 
 // Runs each statement as soon as it is complete, so that another program can drive a session.
-void RunStream(sql::Session& session, Output& output, const std::stop_token& stop) {
+void RunStream(sql::Executor& session, Output& output, const std::stop_token& stop) {
   std::string pending;
   std::string block(64 * kKiB, '\0');
   int line = 1;
@@ -44,7 +45,12 @@ int RunSql(const Environment& env, const SqlArguments& arguments) {
   const OutputFormat format = env.json        ? OutputFormat::kJson
                               : arguments.csv ? OutputFormat::kCsv
                                               : OutputFormat::kTable;
-  const auto session = env.warehouse.OpenSession();
+  std::unique_ptr<sql::Executor> session;
+  if (env.server != nullptr) {
+    session = std::make_unique<RemoteSession>(*env.server);
+  } else {
+    session = env.warehouse.OpenSession();
+  }
   const bool has_file =
       !arguments.file.empty() && arguments.file != "-" && arguments.file != "/dev/stdin";
   if (!arguments.statements && arguments.file.empty() && isatty(STDIN_FILENO) != 0) {

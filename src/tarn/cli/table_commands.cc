@@ -11,14 +11,15 @@
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/cli/remote_tables.h"
 
 namespace tarn::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Document = nlohmann::ordered_json;
 
-void Print(const Json& document) {
-  fmt::println("{}", document.dump(-1, ' ', false, Json::error_handler_t::replace));
+void Print(const Document& document) {
+  fmt::println("{}", document.dump(-1, ' ', false, Document::error_handler_t::replace));
 }
 
 // Shows on a terminal only.
@@ -103,15 +104,19 @@ int RunLoad(const Environment& env, const LoadRequest& request) {
 
 int RunOptimize(const Environment& env, const TableName& table, const OptimizeRequest& request) {
   const Stopwatch watch;
-  const OptimizeReport report = env.warehouse.Optimize(table, request, env.interrupts.Renew());
+  const std::stop_token stop = env.interrupts.Renew();
+  const OptimizeReport report =
+      env.server != nullptr
+          ? Optimize(*env.server, table, request, stop)
+          : Optimize(env.warehouse.engine(), env.warehouse.catalog(), table, request, stop);
   if (!env.json) {
     PrintCompaction(table.ToString(), report, request.dry_run, watch.Seconds());
     return kDone;
   }
-  Json document = {{"table", table.ToString()}, {"dry_run", request.dry_run}};
+  Document document = {{"table", table.ToString()}, {"dry_run", request.dry_run}};
   for (const auto& [name, count] : report.Counts()) document[name] = count;
   document["seconds"] = watch.Seconds();
-  document["groups"] = Json::array();
+  document["groups"] = Document::array();
   for (const auto& group : report.groups) {
     document["groups"].push_back({{"partition", group.partition},
                                   {"files", group.files},
@@ -123,7 +128,11 @@ int RunOptimize(const Environment& env, const TableName& table, const OptimizeRe
 }
 
 int RunCheck(const Environment& env, const TableName& table, bool deep) {
-  const CheckReport report = env.warehouse.Check(table, deep, env.interrupts.Renew());
+  const std::stop_token stop = env.interrupts.Renew();
+  const CheckReport report =
+      env.server != nullptr
+          ? Check(*env.server, table, deep, stop)
+          : Check(env.warehouse.engine(), env.warehouse.catalog(), table, deep, stop);
   if (env.json) {
     Print({{"table", table.ToString()},
            {"snapshots", report.snapshots},
@@ -141,7 +150,8 @@ int RunCheck(const Environment& env, const TableName& table, bool deep) {
 
 int RunRegister(const Environment& env, const TableName& table, const std::string& location,
                 RegisterOptions options) {
-  const Pointer pointer = env.warehouse.Register(table, location, options);
+  const Pointer pointer = env.server != nullptr ? Register(*env.server, table, location, options)
+                                                : env.warehouse.Register(table, location, options);
   const bool read_only = pointer.registration.read_only;
   if (env.json) {
     Print({{"table", pointer.name.ToString()},
@@ -155,7 +165,8 @@ int RunRegister(const Environment& env, const TableName& table, const std::strin
 }
 
 int RunUndrop(const Environment& env, const TableName& table) {
-  env.warehouse.catalog().names().Undrop(table);
+  env.server != nullptr ? Undrop(*env.server, table)
+                        : env.warehouse.catalog().names().Undrop(table);
   if (env.json) {
     Print({{"table", table.ToString()}});
   } else {

@@ -43,7 +43,10 @@ class LentFileSystem final : public duckdb::FileSystem {
   int64_t GetFileSize(FileHandle& handle) override { return handle.Cast<Handle>().reader->size(); }
   duckdb::timestamp_t GetLastModifiedTime(FileHandle&) override { return duckdb::timestamp_t(0); }
   bool CanSeek() override { return true; }
-  bool OnDiskFile(FileHandle&) override { return true; }
+  // If not, the Parquet reader fetches the chunks of a row group together.
+  bool OnDiskFile(FileHandle& handle) override {
+    return !handle.Cast<Handle>().reader->is_remote();
+  }
 
  private:
   std::shared_ptr<OpenFiles> files_;

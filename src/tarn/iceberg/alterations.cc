@@ -48,15 +48,6 @@ std::string DefaultName(const Term& term) {
   }
 }
 
-// The id of the equal item, or else the next free one.
-template <typename Map, typename Equal>
-int IdFor(const Map& items, int first, const Equal& equal) {
-  for (const auto& [id, item] : items) {
-    if (equal(item)) return id;
-  }
-  return items.empty() ? first : std::max(first, items.rbegin()->first + 1);
-}
-
 class Alterer {
  public:
   Alterer(Draft& draft, TableName name, int64_t now_ms)
@@ -98,12 +89,8 @@ class Alterer {
       order.fields.push_back(
           {BindTerm(table_.schema(), term).id, term.transform, term.descending, term.nulls_first});
     }
-    if (!order.fields.empty()) {
-      order.id = IdFor(table_.sort_orders, 1,
-                       [&](const SortOrder& old) { return old.fields == order.fields; });
-    }
-    if (!table_.sort_orders.contains(order.id)) Apply(update::AddSortOrder{order});
-    Apply(update::SetDefaultSortOrder{order.id});
+    Apply(update::AddSortOrder{std::move(order)});
+    Apply(update::SetDefaultSortOrder{kLastAdded});
   }
 
   void operator()(const alter::SetProperties& change) {
@@ -208,16 +195,11 @@ class Alterer {
   void SetSchema(Schema schema) {
     Validate(schema);
     RequireVersion3For(schema, table_.format_version);
-    schema.id = IdFor(table_.schemas, 0, [&](const auto& old) {
-      return old->fields == schema.fields && old->identifier_ids == schema.identifier_ids;
-    });
-    const int id = schema.id;
-    if (!table_.schemas.contains(id))
-      Apply(update::AddSchema{std::make_shared<Schema>(std::move(schema))});
-    Apply(update::SetCurrentSchema{id});
-    if (const std::string text = GetText(table_.properties, property::kNameMapping, "");
-        !text.empty()) {
-      NameMapping mapping = ParseNameMapping(ParseJson(text));
+    schema.id = -1;
+    Apply(update::AddSchema{std::make_shared<Schema>(std::move(schema))});
+    Apply(update::SetCurrentSchema{kLastAdded});
+    if (table_.properties.contains(property::kNameMapping)) {
+      NameMapping mapping = MappingOf(table_.properties);
       Remap(mapping, table_.schema().fields);
       Apply(update::SetProperties{{{std::string(property::kNameMapping), ToJson(mapping).dump()}}});
     }
@@ -272,10 +254,9 @@ class Alterer {
   }
 
   void SetSpec(PartitionSpec spec) {
-    spec.id = IdFor(table_.specs, 0,
-                    [&](const PartitionSpec& old) { return ToJson(old) == ToJson(spec); });
-    if (!table_.specs.contains(spec.id)) Apply(update::AddSpec{spec});
-    Apply(update::SetDefaultSpec{spec.id});
+    spec.id = -1;
+    Apply(update::AddSpec{std::move(spec)});
+    Apply(update::SetDefaultSpec{kLastAdded});
   }
 
   Draft& draft_;
@@ -286,14 +267,18 @@ class Alterer {
 
 }  // namespace
 
-void Define(Draft& draft, const TableDefinition& definition, const std::string& uuid) {
-  draft.Apply(update::AssignUuid{uuid}, 0);
-  draft.Apply(update::SetLocation{definition.location}, 0);
+Properties DefaultProperties() {
   Properties defaults = {{std::string(property::kCodec), "zstd"},
                          {std::string(property::kDeleteAfterCommit), "true"}};
   for (const char* verb : {"delete", "update", "merge"})
     defaults[fmt::format("write.{}.mode", verb)] = "merge-on-read";
-  draft.Apply(update::SetProperties{std::move(defaults)}, 0);
+  return defaults;
+}
+
+void Define(Draft& draft, const TableDefinition& definition, const std::string& uuid) {
+  draft.Apply(update::AssignUuid{uuid}, 0);
+  draft.Apply(update::SetLocation{definition.location}, 0);
+  draft.Apply(update::SetProperties{DefaultProperties()}, 0);
   Alter(draft, alter::Replace{definition}, {}, 0);
 }
 

@@ -5,6 +5,9 @@
 
 namespace tarn::iceberg {
 
+// What a new table has unless its creator says otherwise.
+Properties DefaultProperties();
+
 // Fills the empty draft of a new table, whose definition has its location.
 void Define(Draft& draft, const TableDefinition& definition, const std::string& uuid);
 

@@ -4,7 +4,8 @@
 #include <span>
 #include <stop_token>
 
-#include "tarn/iceberg/update.h"
+#include "tarn/base/error.h"
+#include "tarn/iceberg/requirements.h"
 #include "tarn/table/table.h"
 
 namespace tarn::iceberg {
@@ -21,6 +22,12 @@ class Committer {
   // other tarn::Error is a definite refusal too.
   virtual std::vector<StoredMetadata> Commit(std::span<const TableCommit> commits) = 0;
 };
+
+inline Error ReadOnly(const TableName& name) {
+  return Error(ErrorKind::kDenied,
+               "{} is read-only: it is registered, and another catalog may own it", name.ToString())
+      .Hint("once nothing else commits to it, run `tarn register` again with --take-over");
+}
 
 // When another commit came first, the staged steps are checked against it and tried again. Their
 // files are kept unless the commit was definitely refused. Returns the tables as committed.

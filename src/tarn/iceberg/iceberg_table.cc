@@ -8,6 +8,7 @@
 #include "tarn/base/overloaded.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg/alterations.h"
+#include "tarn/iceberg/commit.h"
 #include "tarn/iceberg/conflicts.h"
 #include "tarn/iceberg/metadata_file.h"
 #include "tarn/iceberg/metadata_tables.h"
@@ -18,12 +19,6 @@
 
 namespace tarn::iceberg {
 namespace {
-
-NameMapping MappingOf(const TableMetadata& table) {
-  return Reading(property::kNameMapping, [&] {
-    return ParseNameMapping(ParseJson(GetText(table.properties, property::kNameMapping, "[]")));
-  });
-}
 
 SnapshotId SnapshotAt(const TableMetadata& table, const TableName& name, int64_t ms) {
   std::optional<SnapshotId> found;
@@ -52,7 +47,7 @@ IcebergTable::IcebergTable(std::shared_ptr<Home> home, StoredMetadata base)
     : home_(std::move(home)),
       base_(std::move(base)),
       draft_(base_.metadata.get()),
-      name_mapping_(MappingOf(metadata())) {}
+      name_mapping_(MappingOf(properties())) {}
 
 IcebergTable::IcebergTable(std::shared_ptr<Home> home, TableDefinition definition,
                            const std::string& uuid)
@@ -130,12 +125,7 @@ std::optional<Listing> IcebergTable::Inspect(std::string_view what, const ReadPo
 }
 
 void IcebergTable::RequireOwnership() const {
-  if (home_->read_only) {
-    throw Error(ErrorKind::kDenied,
-                "{} is read-only: it is registered, and another catalog may own it",
-                name().ToString())
-        .Hint("once nothing else commits to it, run `tarn register` again with --take-over");
-  }
+  if (home_->read_only) throw ReadOnly(name());
   const auto refuse_foreign = [&](const auto& layouts) {
     for (const auto& [id, layout] : layouts) {
       for (const auto& field : layout.fields) {
@@ -180,7 +170,7 @@ TablePtr IcebergTable::Stage(const Alteration& alteration) const {
   auto next = std::make_shared<IcebergTable>(*this);
   next->Perform(alteration);
   next->RequireWritable();
-  next->name_mapping_ = MappingOf(next->metadata());
+  next->name_mapping_ = MappingOf(next->properties());
   return next;
 }
 
@@ -206,9 +196,9 @@ void IcebergTable::AddSnapshot(const StagedChange& staged) {
   ref.snapshot = staged.id;
   const int64_t now = home_->clock->NowMs();
   const auto& files = manifests_.emplace_back(std::make_shared<PendingFiles>(store()));
-  Snapshot snapshot = WriteSnapshot(
-      {staged.change, staged.id, staged.read_sequence, now, MetadataFolder(metadata(), location())},
-      metadata(), home_->manifests, *files);
+  Snapshot snapshot = WriteSnapshot({staged.change, staged.id, staged.read_sequence, now,
+                                     MetadataFolder(properties(), location())},
+                                    metadata(), home_->manifests, *files);
   files->Settle();
   if (staged.files) staged.files->Settle();
   draft_.Apply(update::AddSnapshot{std::make_shared<Snapshot>(std::move(snapshot))}, now);

@@ -7,7 +7,7 @@
 #include "tarn/base/clock.h"
 #include "tarn/iceberg/manifest_reader.h"
 #include "tarn/iceberg/position_deletes.h"
-#include "tarn/iceberg/update.h"
+#include "tarn/iceberg/requirements.h"
 #include "tarn/table/table.h"
 
 namespace tarn::iceberg {

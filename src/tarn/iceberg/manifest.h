@@ -25,6 +25,8 @@ struct PartitionSummary {
   std::optional<bool> has_nan;
   std::optional<std::string> lower;
   std::optional<std::string> upper;
+
+  bool operator==(const PartitionSummary&) const = default;
 };
 
 // A file's sequence number while it is left for the commit to assign.
@@ -45,6 +47,7 @@ struct ManifestFile {
   std::optional<std::string> key_metadata;
   std::optional<int64_t> first_row_id;
 
+  bool operator==(const ManifestFile&) const = default;
   std::optional<int64_t> live_files() const {
     return files[0] && files[1] ? std::optional(*files[0] + *files[1]) : std::nullopt;
   }

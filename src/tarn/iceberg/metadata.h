@@ -37,6 +37,8 @@ struct SnapshotRef {
   std::optional<int64_t> max_ref_age_ms;
   std::optional<int64_t> max_snapshot_age_ms;
   std::optional<int64_t> min_snapshots;
+
+  bool operator==(const SnapshotRef&) const = default;
 };
 
 struct SnapshotLogEntry {
@@ -92,6 +94,7 @@ struct TableMetadata {
 struct StoredMetadata {
   std::shared_ptr<const TableMetadata> metadata;
   std::string file;
+  std::shared_ptr<const std::string> json;  // The text of that file.
 };
 
 }  // namespace tarn::iceberg

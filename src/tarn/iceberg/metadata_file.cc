@@ -6,55 +6,15 @@
 #include "tarn/base/deflate.h"
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
-#include "tarn/iceberg/schema_json.h"
+#include "tarn/iceberg/metadata_json.h"
 #include "tarn/storage/location.h"
 
 namespace tarn::iceberg {
 namespace {
 
-Extras ExtrasOf(const Json& json, std::initializer_list<std::string_view> known) {
-  Extras extras;
-  for (const auto& [key, value] : json.items()) {
-    if (!std::ranges::contains(known, key)) extras[key] = value.dump();
-  }
-  return extras;
-}
-
-Json WithExtras(Json json, const Extras& extras) {
-  for (const auto& [key, value] : extras) json[key] = Json::parse(value);
-  return json;
-}
-
-Properties ParseProperties(const Json& json) {
-  Properties properties;
-  for (const auto& [key, value] : json.items()) {
-    properties[key] = value.is_string() ? value.get<std::string>() : value.dump();
-  }
-  return properties;
-}
-
-Snapshot ParseSnapshot(const Json& json) {
-  Snapshot snapshot{
-      .id = json.at("snapshot-id"),
-      .parent = Optional<SnapshotId>(json, "parent-snapshot-id"),
-      .sequence = Optional<SequenceNumber>(json, "sequence-number").value_or(0),
-      .timestamp_ms = json.at("timestamp-ms"),
-      .manifest_list = Optional<std::string>(json, "manifest-list").value_or(""),
-      .summary = ParseProperties(Items(json, "summary")),
-      .schema_id = Optional<int>(json, "schema-id"),
-      .first_row_id = Optional<int64_t>(json, "first-row-id"),
-      .added_rows = Optional<int64_t>(json, "added-rows"),
-      .extras =
-          ExtrasOf(json, {"snapshot-id", "parent-snapshot-id", "sequence-number", "timestamp-ms",
-                          "manifest-list", "summary", "schema-id", "first-row-id", "added-rows"})};
-  if (snapshot.manifest_list.empty()) json.at("manifests").get_to(snapshot.manifests);
-  return snapshot;
-}
-
-Json SnapshotJson(const Snapshot& snapshot) {
-  Json json = {{"snapshot-id", snapshot.id},
-               {"sequence-number", snapshot.sequence},
-               {"timestamp-ms", snapshot.timestamp_ms}};
+Json SnapshotJson(const Snapshot& snapshot, int format_version) {
+  Json json = {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.timestamp_ms}};
+  if (format_version > 1) json["sequence-number"] = snapshot.sequence;
   if (!snapshot.manifest_list.empty()) json["manifest-list"] = snapshot.manifest_list;
   if (!snapshot.summary.empty()) json["summary"] = snapshot.summary;
   SetIfPresent(json, "parent-snapshot-id", snapshot.parent);
@@ -101,10 +61,7 @@ void ParseHistory(const Json& json, TableMetadata& table) {
     table.snapshots.push_back(std::make_shared<Snapshot>(ParseSnapshot(snapshot)));
   }
   for (const auto& [name, ref] : Items(json, "refs").items()) {
-    table.refs[name] = {ref.at("snapshot-id"), ref.at("type") == "branch",
-                        Optional<int64_t>(ref, "max-ref-age-ms"),
-                        Optional<int64_t>(ref, "max-snapshot-age-ms"),
-                        Optional<int64_t>(ref, "min-snapshots-to-keep")};
+    table.refs[name] = ParseRef(ref);
   }
   if (const auto current = Optional<SnapshotId>(json, "current-snapshot-id").value_or(-1);
       current != -1) {
@@ -179,11 +136,57 @@ bool IsMetadataFile(std::string_view file) {
 
 }  // namespace
 
+Extras ExtrasOf(const Json& json, std::initializer_list<std::string_view> known) {
+  Extras extras;
+  for (const auto& [key, value] : json.items()) {
+    if (!std::ranges::contains(known, key)) extras[key] = value.dump();
+  }
+  return extras;
+}
+
+Json WithExtras(Json json, const Extras& extras) {
+  for (const auto& [key, value] : extras) json[key] = Json::parse(value);
+  return json;
+}
+
+Properties ParseProperties(const Json& json) {
+  Properties properties;
+  for (const auto& [key, value] : json.items()) {
+    properties[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  return properties;
+}
+
+Snapshot ParseSnapshot(const Json& json) {
+  Snapshot snapshot{
+      .id = json.at("snapshot-id"),
+      .parent = Optional<SnapshotId>(json, "parent-snapshot-id"),
+      .sequence = Optional<SequenceNumber>(json, "sequence-number").value_or(0),
+      .timestamp_ms = json.at("timestamp-ms"),
+      .manifest_list = Optional<std::string>(json, "manifest-list").value_or(""),
+      .summary = ParseProperties(Items(json, "summary")),
+      .schema_id = Optional<int>(json, "schema-id"),
+      .first_row_id = Optional<int64_t>(json, "first-row-id"),
+      .added_rows = Optional<int64_t>(json, "added-rows"),
+      .extras =
+          ExtrasOf(json, {"snapshot-id", "parent-snapshot-id", "sequence-number", "timestamp-ms",
+                          "manifest-list", "summary", "schema-id", "first-row-id", "added-rows"})};
+  if (snapshot.manifest_list.empty()) json.at("manifests").get_to(snapshot.manifests);
+  return snapshot;
+}
+
+SnapshotRef ParseRef(const Json& json) {
+  return {json.at("snapshot-id"), json.at("type") == "branch",
+          Optional<int64_t>(json, "max-ref-age-ms"), Optional<int64_t>(json, "max-snapshot-age-ms"),
+          Optional<int64_t>(json, "min-snapshots-to-keep")};
+}
+
 StoredMetadata ReadMetadata(ObjectStore& store, const std::string& file) {
   return Reading(file, [&] {
-    const std::string bytes = store.Get(file);
-    const Json json = ParseJson(IsGzip(bytes) ? Gunzip(bytes) : bytes);
-    return StoredMetadata{std::make_shared<TableMetadata>(ParseMetadata(json)), file};
+    auto text = std::make_shared<std::string>(store.Get(file));
+    if (IsGzip(*text)) *text = Gunzip(*text);
+    return StoredMetadata{std::make_shared<TableMetadata>(ParseMetadata(ParseJson(*text))), file,
+                          text};
   });
 }
 
@@ -191,7 +194,7 @@ std::string ToJsonText(const TableMetadata& table) {
   Json json = {{"format-version", table.format_version},
                {"table-uuid", table.uuid},
                {"location", table.location},
-               {"last-sequence-number", table.last_sequence},
+
                {"last-updated-ms", table.last_updated_ms},
                {"last-column-id", table.last_column_id},
                {"current-schema-id", table.current_schema_id},
@@ -201,6 +204,12 @@ std::string ToJsonText(const TableMetadata& table) {
                {"properties", table.properties},
                {"refs", Json::object()}};
   for (const char* key : {"snapshots", "snapshot-log", "metadata-log"}) json[key] = Json::array();
+  if (table.format_version > 1) {
+    json["last-sequence-number"] = table.last_sequence;
+  } else {
+    json["schema"] = ToJson(table.schema());
+    json["partition-spec"] = ToJson(table.spec());
+  }
   if (table.format_version >= 3) json["next-row-id"] = table.next_row_id;
   if (table.format_version < 3) json["current-snapshot-id"] = -1;
   SetIfPresent(json, "current-snapshot-id", table.Head(kMainBranch));
@@ -208,7 +217,8 @@ std::string ToJsonText(const TableMetadata& table) {
   for (const auto& [id, spec] : table.specs)
     json["partition-specs"].push_back({{"spec-id", id}, {"fields", ToJson(spec)}});
   for (const auto& [id, order] : table.sort_orders) json["sort-orders"].push_back(ToJson(order));
-  for (const auto& snapshot : table.snapshots) json["snapshots"].push_back(SnapshotJson(*snapshot));
+  for (const auto& snapshot : table.snapshots)
+    json["snapshots"].push_back(SnapshotJson(*snapshot, table.format_version));
   for (const auto& [name, ref] : table.refs) {
     Json& member = json["refs"][name] = {{"snapshot-id", ref.snapshot},
                                          {"type", ref.is_branch ? "branch" : "tag"}};
@@ -227,8 +237,10 @@ std::string ToJsonText(const TableMetadata& table) {
   return WithExtras(std::move(json), table.extras).dump();
 }
 
-std::string MetadataFolder(const TableMetadata& metadata, const std::string& location) {
-  return GetText(metadata.properties, property::kMetadataPath, location + "/metadata");
+std::string MetadataFolder(const Properties& properties, const std::string& location) {
+  std::string folder = GetText(properties, property::kMetadataPath, location + "/metadata");
+  while (folder.ends_with('/')) folder.pop_back();
+  return folder;
 }
 
 std::string NextMetadataName(std::string_view previous) {

@@ -1,4 +1,4 @@
-// Table metadata as files: reading versions 1 to 3, and writing 2 and 3.
+// Table metadata as files: versions 1 to 3.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ StoredMetadata ReadMetadata(ObjectStore& store, const std::string& file);
 std::string ToJsonText(const TableMetadata& metadata);
 
 // Where manifests and metadata files go, for a table that is at `location`.
-std::string MetadataFolder(const TableMetadata& metadata, const std::string& location);
+std::string MetadataFolder(const Properties& properties, const std::string& location);
 
 // The name of the metadata file that follows `previous`, which is empty for a new table or view.
 std::string NextMetadataName(std::string_view previous);

@@ -33,27 +33,6 @@ Type ParsePrimitive(const std::string& name) {
   return {.id = TypeId::kForeign, .foreign_name = name};
 }
 
-Json ValueJson(const Type& type, const Value& value) {
-  if (value.is_null()) return nullptr;
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
-  if (type.id == TypeId::kInt || type.id == TypeId::kLong) return value.as<int64_t>();
-  if (type.is_floating()) {
-    if (!std::isfinite(value.as<double>())) throw Invalid("a default must be a finite number");
-    return value.as<double>();
-  }
-  if (!type.is_nested()) return ToText(type, value);
-  Json json = type.id == TypeId::kList ? Json::array() : Json::object();
-  if (type.id == TypeId::kMap) json = {{"keys", Json::array()}, {"values", Json::array()}};
-  for (size_t i = 0; const Value& part : value.as<Values>()) {
-    const Field& field = type.fields[i++ % type.fields.size()];
-    if (type.id == TypeId::kList) json.push_back(ValueJson(field.type, part));
-    if (type.id == TypeId::kMap) json[field.name + "s"].push_back(ValueJson(field.type, part));
-    if (type.id == TypeId::kStruct && !part.is_null())
-      json[std::to_string(field.id)] = ValueJson(field.type, part);
-  }
-  return json;
-}
-
 // A struct's value may stop short: the fields after it take their own defaults.
 Value ParseValue(const Type& type, const Json& json) {
   if (json.is_null()) return {};
@@ -141,6 +120,16 @@ std::pair<FieldId, Transform> ParseSource(const Json& json) {
   return {sources.empty() ? json.at("source-id") : sources[0], Transform::Parse(name)};
 }
 
+NameMapping ParseNameMapping(const Json& json) {
+  NameMapping mapping;
+  for (const Json& field : json) {
+    mapping.push_back({Optional<FieldId>(field, "field-id"),
+                       Items(field, "names").get<std::vector<std::string>>(),
+                       ParseNameMapping(Items(field, "fields"))});
+  }
+  return mapping;
+}
+
 }  // namespace
 
 const Json& Items(const Json& object, std::string_view key) {
@@ -162,6 +151,27 @@ Json ParseJson(std::string_view text) {
   }
   Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded()) throw Corrupt("this is not valid JSON");
+  return json;
+}
+
+Json ValueJson(const Type& type, const Value& value) {
+  if (value.is_null()) return nullptr;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (type.id == TypeId::kInt || type.id == TypeId::kLong) return value.as<int64_t>();
+  if (type.is_floating()) {
+    if (!std::isfinite(value.as<double>())) throw Invalid("a default must be a finite number");
+    return value.as<double>();
+  }
+  if (!type.is_nested()) return ToText(type, value);
+  Json json = type.id == TypeId::kList ? Json::array() : Json::object();
+  if (type.id == TypeId::kMap) json = {{"keys", Json::array()}, {"values", Json::array()}};
+  for (size_t i = 0; const Value& part : value.as<Values>()) {
+    const Field& field = type.fields[i++ % type.fields.size()];
+    if (type.id == TypeId::kList) json.push_back(ValueJson(field.type, part));
+    if (type.id == TypeId::kMap) json[field.name + "s"].push_back(ValueJson(field.type, part));
+    if (type.id == TypeId::kStruct && !part.is_null())
+      json[std::to_string(field.id)] = ValueJson(field.type, part);
+  }
   return json;
 }
 
@@ -228,14 +238,10 @@ Json ToJson(const NameMapping& mapping) {
   return array;
 }
 
-NameMapping ParseNameMapping(const Json& json) {
-  NameMapping mapping;
-  for (const Json& field : json) {
-    mapping.push_back({Optional<FieldId>(field, "field-id"),
-                       Items(field, "names").get<std::vector<std::string>>(),
-                       ParseNameMapping(Items(field, "fields"))});
-  }
-  return mapping;
+NameMapping MappingOf(const Properties& properties) {
+  return Reading(property::kNameMapping, [&] {
+    return ParseNameMapping(ParseJson(GetText(properties, property::kNameMapping, "[]")));
+  });
 }
 
 }  // namespace tarn::iceberg

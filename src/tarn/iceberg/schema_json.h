@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tarn/table/layout.h"
+#include "tarn/table/properties.h"
 
 namespace tarn::iceberg {
 
@@ -27,6 +28,8 @@ const Json& Items(const Json& object, std::string_view key);
 // Throws kCorrupt on bad syntax, and on nesting so deep that it would exhaust the stack.
 Json ParseJson(std::string_view text);
 
+Json ValueJson(const Type& type, const Value& value);
+
 Json ToJson(const Schema& schema);
 Schema ParseSchema(const Json& json);
 
@@ -38,6 +41,7 @@ Json ToJson(const SortOrder& order);
 SortOrder ParseSortOrder(const Json& json);
 
 Json ToJson(const NameMapping& mapping);
-NameMapping ParseNameMapping(const Json& json);
+// Empty for a table that has none.
+NameMapping MappingOf(const Properties& properties);
 
 }  // namespace tarn::iceberg

@@ -1,4 +1,4 @@
-// A commit as the REST specification has it: requirements on the metadata, and updates to it.
+// Updates to table metadata, as the REST specification has them.
 #pragma once
 
 #include <span>
@@ -8,6 +8,16 @@
 #include "tarn/table/name.h"
 
 namespace tarn::iceberg {
+
+// In place of an id: the schema, spec, order or version that the same commit added last.
+inline constexpr int kLastAdded = -1;
+
+// An item in one of the lists that Tarn only carries: statistics files and encryption keys.
+struct ListedItem {
+  std::string list;
+  std::string member;
+  std::string value;  // Of that member, as JSON.
+};
 
 namespace update {
 struct AssignUuid {
@@ -21,12 +31,13 @@ struct SetLocation {
 };
 struct AddSchema {
   std::shared_ptr<const Schema> schema;
+  FieldId last_column_id = 0;
 };
 struct SetCurrentSchema {
   int id = 0;
 };
 struct AddSpec {
-  PartitionSpec spec;
+  PartitionSpec spec;  // A field with a negative id gets the next free one.
 };
 struct SetDefaultSpec {
   int id = 0;
@@ -53,6 +64,20 @@ struct SetProperties {
 struct RemoveProperties {
   std::vector<std::string> removals;
 };
+struct RemoveSchemas {
+  std::vector<int> ids;
+};
+struct RemoveSpecs {
+  std::vector<int> ids;
+};
+struct RemoveSnapshots {
+  std::vector<SnapshotId> ids;
+};
+struct ChangeListed {
+  ListedItem key;
+  std::string item;                 // As JSON; empty to remove it.
+  std::optional<std::string> file;  // That the item names.
+};
 }  // namespace update
 
 using Update =
@@ -60,30 +85,8 @@ using Update =
                  update::AddSchema, update::SetCurrentSchema, update::AddSpec,
                  update::SetDefaultSpec, update::AddSortOrder, update::SetDefaultSortOrder,
                  update::AddSnapshot, update::SetSnapshotRef, update::RemoveSnapshotRef,
-                 update::SetProperties, update::RemoveProperties>;
-
-struct Requirement {
-  enum Kind {
-    kCreate,
-    kTableUuid,
-    kRefSnapshotId,
-    kLastAssignedFieldId,
-    kCurrentSchemaId,
-    kLastAssignedPartitionId,
-    kDefaultSpecId,
-    kDefaultSortOrderId,
-  };
-
-  Kind kind = kCreate;
-  std::string text;               // The UUID, or the name of the ref.
-  std::optional<int64_t> number;  // Empty for a ref that must not exist.
-};
-
-struct TableCommit {
-  TableName name;
-  std::vector<Requirement> requirements;
-  std::vector<Update> updates;
-};
+                 update::SetProperties, update::RemoveProperties, update::RemoveSchemas,
+                 update::RemoveSpecs, update::RemoveSnapshots, update::ChangeListed>;
 
 // Metadata that is being changed, with the updates that led to it.
 class Draft {
@@ -97,18 +100,37 @@ class Draft {
   // Throws kConflict for a snapshot that was made for older metadata.
   void Apply(Update update, int64_t now_ms);
 
+  // Throws unless the updates together leave a table that engines can load.
+  void Validate() const;
+
  private:
+  void Do(const update::AssignUuid& u);
+  void Do(const update::UpgradeFormatVersion& u);
+  void Do(const update::SetLocation& u);
+  void Do(const update::AddSchema& u);
+  void Do(const update::SetCurrentSchema& u);
+  void Do(const update::RemoveSchemas& u);
+  void Do(const update::AddSpec& u);
+  void Do(const update::SetDefaultSpec& u);
+  void Do(const update::RemoveSpecs& u);
+  void Do(const update::AddSortOrder& u);
+  void Do(const update::SetDefaultSortOrder& u);
+  void Do(const update::AddSnapshot& u);
+  void Do(const update::RemoveSnapshots& u);
+  void Do(const update::SetSnapshotRef& u);
+  void Do(const update::RemoveSnapshotRef& u);
+  void Do(const update::SetProperties& u);
+  void Do(const update::RemoveProperties& u);
+  void Do(const update::ChangeListed& u);
+
   TableMetadata metadata_;
   std::vector<Update> updates_;
   bool is_new_;
   size_t committed_log_entries_;
+  int64_t now_ms_ = 0;
+  int last_schema_ = kLastAdded;
+  int last_spec_ = kLastAdded;
+  int last_order_ = kLastAdded;
 };
-
-// What `updates` rely on in the metadata that they were made for, which is null for a new table.
-std::vector<Requirement> RequirementsFor(const TableMetadata* base,
-                                         std::span<const Update> updates);
-
-// Throws kConflict unless `current`, which is null if there is no table, meets them all.
-void CheckRequirements(const TableCommit& commit, const TableMetadata* current);
 
 }  // namespace tarn::iceberg

@@ -4,7 +4,6 @@
 
 #include "tarn/base/error.h"
 #include "tarn/iceberg/metadata_file.h"
-#include "tarn/storage/local_store.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -13,10 +12,16 @@ Warehouse::Warehouse(Settings settings, std::function<void(const std::string&)> 
     : folder_(Absolute(settings.warehouse)),
       database_(folder_ + "/catalog.db"),
       notify_(std::move(notify)),
+      s3_(std::make_shared<S3Service>(settings.s3_endpoint)),
+      store_(MakeStore(s3_)),
       engine_(settings.resources) {
   if (folder_.empty()) throw Invalid("the warehouse has no path").Hint("give --warehouse a folder");
-  if (IsRemote(folder_))
-    throw Unsupported("the warehouse {} is not supported yet", folder_).Hint("use a local folder");
+  if (IsRemote(folder_) && S3Path::Parse(folder_).bucket.empty())
+    throw Invalid("the warehouse {} names no bucket", folder_);
+  if (IsRemote(folder_) && settings.catalog.empty()) {
+    throw Invalid("the warehouse {} needs a catalog outside it", folder_)
+        .Hint("add --catalog sqlite:PATH");
+  }
   if (settings.catalog.empty()) return;
   constexpr std::string_view kScheme = "sqlite:";
   if (!settings.catalog.starts_with(kScheme) || settings.catalog == kScheme) {
@@ -30,8 +35,8 @@ Warehouse::Warehouse(Settings settings, std::function<void(const std::string&)> 
 bool Warehouse::exists() const { return catalog_ || std::filesystem::exists(database_); }
 
 std::unique_ptr<Catalog> Warehouse::Open(const std::string& database) const {
-  return std::make_unique<Catalog>(std::make_unique<PointerStore>(database), folder_,
-                                   MakeLocalStore(), std::make_shared<SystemClock>());
+  return std::make_unique<Catalog>(std::make_unique<PointerStore>(database), folder_, store_,
+                                   std::make_shared<SystemClock>());
 }
 
 Catalog& Warehouse::catalog(bool create) {
@@ -41,9 +46,11 @@ Catalog& Warehouse::catalog(bool create) {
     throw NotFound("there is no warehouse at {}", folder_)
         .Hint("name yours with --warehouse; `tarn load` or CREATE DATABASE starts a new one");
   }
+  // A bucket that cannot be reached should not leave a catalog behind.
+  if (is_new && IsRemote(folder_)) store_->List(folder_ + "/" + NewUuid());
   for (const std::string& folder : {folder_, ParentOf(database_)}) {
     std::error_code failure;
-    if (is_new) std::filesystem::create_directories(folder, failure);
+    if (is_new && !IsRemote(folder)) std::filesystem::create_directories(folder, failure);
     if (failure)
       throw Error(ErrorKind::kUnavailable, "cannot create the warehouse {}: {}", folder,
                   failure.message());
@@ -61,25 +68,6 @@ std::unique_ptr<sql::Session> Warehouse::OpenSession() {
   });
 }
 
-OptimizeReport Warehouse::Optimize(const TableName& name, const OptimizeRequest& request,
-                                   const std::stop_token& stop) {
-  const TableAccess access{[&] { return catalog().LoadTable(name); },
-                           [&](const TablePtr& table) { catalog().Commit(table, stop); }};
-  return tarn::Optimize(engine_, access, request, stop);
-}
-
-CheckReport Warehouse::Check(const TableName& name, bool deep, const std::stop_token& stop) {
-  Catalog& tables = catalog();
-  TablePtr table;
-  try {
-    table = tables.LoadTable(name);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kCorrupt) throw;
-    return {.faults = {error.what()}};
-  }
-  return CheckTable(engine_, *table, deep, stop);
-}
-
 Pointer Warehouse::Register(const TableName& name, const std::string& location,
                             RegisterOptions options) {
   if (std::error_code ignored;
@@ -87,9 +75,9 @@ Pointer Warehouse::Register(const TableName& name, const std::string& location,
     throw Unsupported("{} is a Delta table, which is not supported yet", location);
   }
   // A wrong location should not leave a new warehouse behind.
-  const StorePtr store = MakeLocalStore();
+
   const std::string file =
-      iceberg::ReadMetadata(*store, iceberg::FindMetadataFile(*store, Absolute(location))).file;
+      iceberg::ReadMetadata(*store_, iceberg::FindMetadataFile(*store_, Absolute(location))).file;
   return catalog(true).Register(name, file, options);
 }
 

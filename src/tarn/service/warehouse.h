@@ -6,15 +6,15 @@
 #include <string>
 
 #include "tarn/catalog/catalog.h"
-#include "tarn/maintenance/check.h"
-#include "tarn/maintenance/optimize.h"
 #include "tarn/sql/session.h"
+#include "tarn/storage/s3_service.h"
 
 namespace tarn {
 
 struct Settings {
   std::string warehouse = "./warehouse";
   std::string catalog;  // `sqlite:PATH`; empty for the one in the warehouse.
+  std::string s3_endpoint;
   Resources resources = Resources::OfThisMachine();
 };
 
@@ -24,6 +24,10 @@ class Warehouse {
   Warehouse(Settings settings, std::function<void(const std::string&)> notify);
 
   Engine& engine() { return engine_; }
+  const StorePtr& store() const { return store_; }
+  const std::shared_ptr<S3Service>& s3() const { return s3_; }
+  const std::string& folder() const { return folder_; }
+  const std::string& database_file() const { return database_; }
   void Notify(const std::string& message) const { notify_(message); }
 
   bool exists() const;
@@ -33,9 +37,6 @@ class Warehouse {
   // Works without a warehouse too, and creates one with the first namespace.
   std::unique_ptr<sql::Session> OpenSession();
 
-  OptimizeReport Optimize(const TableName& name, const OptimizeRequest& request,
-                          const std::stop_token& stop = {});
-  CheckReport Check(const TableName& name, bool deep, const std::stop_token& stop = {});
   Pointer Register(const TableName& name, const std::string& location, RegisterOptions options);
 
  private:
@@ -44,6 +45,8 @@ class Warehouse {
   std::string folder_;
   std::string database_;
   std::function<void(const std::string&)> notify_;
+  std::shared_ptr<S3Service> s3_;
+  StorePtr store_;
   Engine engine_;
   std::unique_ptr<Catalog> catalog_;
   std::unique_ptr<Catalog> stand_in_;

@@ -261,6 +261,7 @@ class AlterParser {
 Listing AlterTable(Context& context, Parser& in) {
   const bool if_present = in.Accept("IF EXISTS");
   const TableName name = context.ParseName(in);
+  context.caller().Require(Privilege::kModify, name);
   if (if_present && !context.transaction().Find(name)) return {};
   const TablePtr before = context.transaction().Load(name);
   if (const TablePtr after = AlterParser(context, in, before).Run(); after != before)

@@ -10,7 +10,7 @@ namespace tarn::sql {
 namespace {
 
 void Drop(Catalog& catalog, const Pointer& pointer, bool purge) {
-  if (pointer.is_view) return catalog.names().Drop(pointer, false);
+  if (pointer.is_view) return catalog.names().Remove(pointer, Names::Removal::kDrop);
   catalog.DropTable(pointer.name, purge);
 }
 
@@ -31,7 +31,7 @@ Listing CreateNamespace(Context& context, Parser& in) {
       in.ExpectEnd();
     }
   }
-  CheckNewNamespace(space);
+
   if (!context.catalog().names().CreateNamespace(space, properties) && !if_missing) {
     throw Error(ErrorKind::kAlreadyExists, "namespace {} already exists", space)
         .Hint("add IF NOT EXISTS");
@@ -44,13 +44,14 @@ Listing DropNamespace(Context& context, Parser& in) {
   const std::string typed = NamespaceOf(in.Path());
   const bool cascade = !in.Accept("RESTRICT") && in.Accept("CASCADE");
   in.ExpectEnd();
-  PointerStore& names = context.catalog().names();
+  const Names names = context.catalog().names();
+  context.caller().Require(Privilege::kManage, Securable::Namespace(typed));
   if (if_present && !names.FindNamespace(typed)) return {};
   const std::string space = names.RequireNamespace(typed);
   for (const auto all = names.Namespaces(); const std::string& inner : all | std::views::reverse) {
     if (!cascade || !(inner + ".").starts_with(space + ".")) continue;
     for (const Pointer& pointer : names.List(inner)) Drop(context.catalog(), pointer, false);
-    names.DropNamespace(inner);
+    if (inner != space) names.DropNamespace(inner);
   }
   names.DropNamespace(space);
   return {};
@@ -73,6 +74,7 @@ Listing CreateView(Context& context, Parser& in, bool replace) {
   in.ExpectEnd();
   if (if_missing && context.catalog().names().Find(name)) return {};
 
+  context.caller().Require(Privilege::kModify, name);
   view.sql = SourceOf(query);
   view.columns = context.Describe(
       Rewrite({context.transaction(), in.script(), view.default_namespace}, query));
@@ -85,7 +87,7 @@ Listing CreateView(Context& context, Parser& in, bool replace) {
     column.doc = given.doc;
   }
   Validate({.fields = view.columns});
-  context.catalog().SaveView(name, view, replace);
+  context.catalog().views().Save(name, view, replace);
   return {};
 }
 
@@ -94,6 +96,7 @@ Listing DropRelation(Context& context, Parser& in, bool is_view) {
   const TableName name = context.ParseName(in);
   const bool purge = !is_view && in.Accept("PURGE");
   in.ExpectEnd();
+  context.caller().Require(Privilege::kManage, name);
   const auto pointer = context.catalog().names().Find(name);
   if (!pointer && if_present) return {};
   if (!pointer)
@@ -114,7 +117,7 @@ Listing RenameRelation(Context& context, Parser& in) {
   const TableName to =
       in.Peek(1).Is(".") ? context.ParseName(in) : TableName{from.space, in.Name()};
   in.ExpectEnd();
-  CheckNewName(to);
+  context.caller().Require(Privilege::kManage, from);
   const auto pointer = context.catalog().names().Find(from);
   if (!pointer && !if_present) throw NotFound("table {} does not exist", from.ToString());
   if (pointer) context.catalog().names().Rename(*pointer, to);

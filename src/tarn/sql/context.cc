@@ -9,6 +9,7 @@
 #include "tarn/engine/duck_errors.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/sql/grammar.h"
+#include "tarn/sql/lockdown.h"
 
 namespace tarn::sql {
 namespace {
@@ -100,6 +101,7 @@ void Context::Query(const SqlText& sql, const RowSink& consume,
                     const std::function<void(duckdb::QueryResult&)>& describe) const {
   const std::stop_callback interrupt(stop_, [&] { connection_.Interrupt(); });
   ThrowIfStopped(stop_);
+  if (caller().is_remote) FromDuck([&] { RequireAllowed(sql.text()); });
   const auto result = connection_.SendQuery(sql.text());
   try {
     if (!result->HasError() && describe) describe(*result);
@@ -119,6 +121,7 @@ void Context::Query(const SqlText& sql, const RowSink& consume,
 }
 
 std::vector<Field> Context::Describe(const SqlText& query) const {
+  if (caller().is_remote) FromDuck([&] { RequireAllowed(query.text()); });
   const auto prepared = connection_.Prepare(query.text());
   if (prepared->HasError()) throw Located(prepared->GetErrorObject(), query);
   if (prepared->GetStatementType() != duckdb::StatementType::SELECT_STATEMENT)

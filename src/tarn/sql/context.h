@@ -31,6 +31,7 @@ class Context {
   duckdb::ClientContext& client() const { return *connection_.context; }
   Transaction& transaction() const { return scope_.transaction; }
   Catalog& catalog() const { return transaction().catalog(); }
+  const Caller& caller() const { return catalog().caller(); }
   const std::string& default_space() const { return scope_.default_space; }
   const std::stop_token& stop() const { return stop_; }
 

@@ -131,6 +131,7 @@ Listing CreateTable(Context& context, Parser& in, bool replace) {
     throw in.Expected("a list of columns, or AS and a query");
   in.ExpectEnd();
 
+  context.caller().Require(Privilege::kModify, name);
   context.catalog().names().RequireNamespace(name.space);
   const TablePtr old = context.transaction().Find(name);
   const bool is_taken = old || context.catalog().names().Find(name);

@@ -53,7 +53,11 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
         when = context.ToAsOf(at->GetValue(), EqualsIgnoreCase(at->Unit(), "TIMESTAMP"));
         key += " at " + at->Unit() + at->GetValue().ToString();
       }
-      return Find(context, key, TableRef::Parse(name, lookup.GetEntryName()), when);
+      const TableRef ref = TableRef::Parse(name, lookup.GetEntryName());
+      auto entry = Find(context, key, ref, when);
+      if (entry && entry->type == CatalogType::VIEW_ENTRY)
+        context.caller().Require(Privilege::kSelect, ref.name);
+      return entry;
     });
   }
 
@@ -167,7 +171,7 @@ class DuckCatalog final : public duckdb::Catalog {
     // DuckDB needs its default schema, whether or not there is such a namespace.
     if (space == DEFAULT_SCHEMA) return &SchemaFor(transaction.GetContext(), space);
     return ForDuck([&]() -> optional_ptr<duckdb::SchemaCatalogEntry> {
-      auto& names = Context::Of(transaction.GetContext()).catalog().names();
+      const Names names = Context::Of(transaction.GetContext()).catalog().names();
       const auto found = if_missing == duckdb::OnEntryNotFound::RETURN_NULL
                              ? names.FindNamespace(space)
                              : names.RequireNamespace(space);

@@ -74,7 +74,9 @@ class TableEntry final : public Entry {
 
   const Table& table() const { return source_->table(); }
 
-  duckdb::TableFunction GetScanFunction(ClientContext&, unique_ptr<FunctionData>& bound) override {
+  duckdb::TableFunction GetScanFunction(ClientContext& client,
+                                        unique_ptr<FunctionData>& bound) override {
+    ForDuck([&] { Context::Of(client).caller().Require(Privilege::kSelect, table().name()); });
     return BindTableScan(*this, scan_, bound);
   }
   duckdb::virtual_column_map_t GetVirtualColumns() const override { return HiddenColumns(table()); }
@@ -132,6 +134,25 @@ class ListingEntry final : public Entry {
   std::shared_ptr<const Listing> listing_;
 };
 
+// Listings show its stored columns. Binding its query for them would fail the whole listing
+// wherever the caller cannot read one of its tables.
+class StoredViewEntry final : public duckdb::ViewCatalogEntry {
+ public:
+  StoredViewEntry(duckdb::SchemaCatalogEntry& space, duckdb::CreateViewInfo& info,
+                  std::vector<Field> columns)
+      : ViewCatalogEntry(space.catalog, space, info), columns_(std::move(columns)) {}
+
+  void BindView(ClientContext&, duckdb::BindViewAction) override {
+    duckdb::vector<duckdb::LogicalType> types;
+    for (const Field& column : columns_)
+      types.push_back(ForDuck([&] { return DuckType(column.type); }));
+    UpdateBinding(types, aliases);
+  }
+
+ private:
+  std::vector<Field> columns_;
+};
+
 unique_ptr<duckdb::CatalogEntry> ViewEntry(Context& context, duckdb::SchemaCatalogEntry& schema,
                                            const TableName& name, const View& view) {
   std::vector<Token> tokens = Tokenize(view.sql);
@@ -140,7 +161,7 @@ unique_ptr<duckdb::CatalogEntry> ViewEntry(Context& context, duckdb::SchemaCatal
   info.query = duckdb::CreateViewInfo::ParseSelect(
       Rewrite({context.transaction(), {view.sql}, view.default_namespace}, tokens).text());
   for (const Field& column : view.columns) info.aliases.push_back(column.name);
-  return make_uniq<duckdb::ViewCatalogEntry>(schema.catalog, schema, info);
+  return make_uniq<StoredViewEntry>(schema, info, view.columns);
 }
 
 class InsertOperator final : public duckdb::PhysicalOperator {
@@ -201,11 +222,11 @@ unique_ptr<duckdb::CatalogEntry> MakeEntry(Context& context, duckdb::SchemaCatal
                                            const TableRef& ref, const std::optional<AsOf>& when) {
   const TablePtr table = context.transaction().Find(ref.name);
   if (!table) {
-    const auto view = context.catalog().FindView(ref.name);
+    const auto view = context.catalog().views().Find(ref.name);
     if (!view) return nullptr;
     if (when || ref.Entry() != ref.name.name)
       throw Invalid("{} is a view, which has no snapshots", ref.name.ToString());
-    return ViewEntry(context, schema, ref.name, *view);
+    return ViewEntry(context, schema, ref.name, CurrentOf(view->metadata));
   }
   if (when && !ref.ref.empty())
     throw Invalid("{} names both a branch and a point in time", ref.Entry())
@@ -214,6 +235,7 @@ unique_ptr<duckdb::CatalogEntry> MakeEntry(Context& context, duckdb::SchemaCatal
   if (ref.listing.empty())
     return make_uniq<TableEntry>(
         schema, ref, std::make_shared<ScanSource>(context.engine(), table, std::move(point)));
+  context.caller().Require(Privilege::kSelect, ref.name);
   auto listing = table->Inspect(ref.listing, point);
   if (!listing) {
     throw NotFound("{} has no metadata table \"{}\"", table->name().ToString(), ref.listing)

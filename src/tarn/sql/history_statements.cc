@@ -12,6 +12,8 @@ namespace {
 
 Listing MoveBranch(Context& context, const TablePtr& table, alter::MoveBranch move,
                    const AsOf& to) {
+  context.caller().Require(move.only_forward ? Privilege::kModify : Privilege::kManage,
+                           table->name());
   const auto snapshot = table->Resolve(to).snapshot;
   if (!snapshot) throw Invalid("{} has no snapshot yet", table->name().ToString());
   move.snapshot = *snapshot;
@@ -91,6 +93,7 @@ Listing OptimizeTable(Context& context, Parser& in) {
   if (in.Accept("WHERE")) request.where = context.Rewrite(in.Until({"ZORDER BY", "FULL"})).text();
   if (in.Sees("ZORDER") || in.Sees("FULL")) throw NotYet(in, Upper(in.Peek().source));
   in.ExpectEnd();
+  context.caller().Require(Privilege::kModify, ref.name);
   Catalog& catalog = context.catalog();
   const TableAccess access{[&] { return catalog.LoadTable(ref.name); },
                            [&](const TablePtr& table) { catalog.Commit(table, context.stop()); }};

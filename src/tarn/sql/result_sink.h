@@ -10,6 +10,7 @@ namespace tarn::sql {
 struct ResultColumn {
   std::string name;
   bool is_number = false;
+  std::string type;  // As DuckDB names it.
 };
 
 // Empty for null.

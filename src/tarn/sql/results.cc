@@ -69,7 +69,7 @@ std::string Json(const duckdb::Value& value) {
 void SendColumns(const duckdb::QueryResult& result, ResultSink& sink) {
   std::vector<ResultColumn> columns;
   for (const auto& [name, type] : std::views::zip(result.names, result.types))
-    columns.push_back({name, type.IsNumeric()});
+    columns.push_back({name, type.IsNumeric(), type.ToString()});
   sink.Begin(columns);
 }
 
@@ -98,8 +98,10 @@ void SendRows(duckdb::ClientContext& context, duckdb::DataChunk& rows, ResultSin
 void SendListing(const Listing& listing, ResultSink& sink) {
   std::vector<ResultColumn> columns;
   columns.reserve(listing.columns.size());
-  for (const Field& field : listing.columns)
-    columns.push_back({field.name, DuckType(field.type).IsNumeric()});
+  for (const Field& field : listing.columns) {
+    const duckdb::LogicalType type = DuckType(field.type);
+    columns.push_back({field.name, type.IsNumeric(), type.ToString()});
+  }
   sink.Begin(columns);
   for (const Values& row : listing.rows) {
     std::vector<Cell> cells(row.size());

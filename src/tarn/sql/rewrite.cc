@@ -13,17 +13,22 @@ namespace {
 
 class Rewriter {
  public:
-  Rewriter(const RewriteScope& scope, Tokens tokens)
-      : scope_(scope), tokens_(tokens), in_(scope.script, tokens) {}
+  Rewriter(const RewriteScope& scope, Tokens tokens, int depth = 0)
+      : scope_(scope), tokens_(tokens), in_(scope.script, tokens), depth_(depth) {}
 
   SqlText Run(bool table_is_next) {
     // For each open bracket: whether a comma in it comes before a table.
     std::vector<bool> in_from = {table_is_next};
+    // And whether it is that of a function with FROM among its arguments.
+    std::vector<bool> takes_from = {false};
     while (!in_.done()) {
       const Token& token = in_.Peek();
       const bool is_member = Previous().Is(".");
       if (token.is_name() && !is_member && Special(std::exchange(table_is_next, false))) continue;
-      const bool is_operator = token.Is("FROM") && Previous().Is("DISTINCT");
+      const bool is_operator = token.Is("FROM") && (Previous().Is("DISTINCT") || takes_from.back());
+      if (token.nesting() > 0)
+        takes_from.push_back(Previous().IsAnyOf({"EXTRACT", "SUBSTRING", "TRIM", "OVERLAY"}));
+      if (token.nesting() < 0 && takes_from.size() > 1) takes_from.pop_back();
       Emit(in_.Take());
       if (token.nesting() > 0) {
         in_from.push_back(table_is_next);
@@ -81,8 +86,19 @@ class Rewriter {
     return true;
   }
 
+  SqlText Inner(Tokens tokens) const {
+    if (depth_ == 20) throw Invalid("time travel is nested too deeply");
+    return Rewriter(scope_, tokens, depth_ + 1).Run(false);
+  }
+
   bool IsTemporary(const std::string& name) const {
     return scope_.is_temporary && scope_.is_temporary(name);
+  }
+
+  // Such a name is refused, so that the error does not tell whether it exists.
+  bool IsHidden(const std::string& first_level, const TableName& name) const {
+    return !IsReservedNamespace(first_level) && !EqualsIgnoreCase(first_level, "main") &&
+           !scope_.transaction.catalog().caller().HasAny(name);
   }
 
   bool IsCommonTable(const std::string& name) const {
@@ -105,9 +121,9 @@ class Rewriter {
     in_ = ahead;
     // What is not in Tarn's catalog may be DuckDB's: a temporary table, information_schema, a file.
     const TableRef ref = ResolvePath(scope_.transaction, path, scope_.default_space);
-    auto& names = scope_.transaction.catalog().names();
+    const Names names = scope_.transaction.catalog().names();
     const bool is_ours = path.size() > 1
-                             ? names.FindNamespace(ref.name.space).has_value()
+                             ? names.FindNamespace(ref.name.space) || IsHidden(path[0], ref.name)
                              : (names.Find(ref.name) || scope_.transaction.Find(ref.name)) &&
                                    !IsCommonTable(path[0]) && !IsTemporary(path[0]);
     if (is_ours && path.size() > 1 && !names.Find(ref.name)) {
@@ -128,16 +144,17 @@ class Rewriter {
     // DuckDB wants the alias first.
     if (const Token* alias = ParseAlias(in_)) {
       out_ += " AS " + SqlText::For(*alias, QuoteName(alias->value()));
-      if (in_.Sees("(")) out_ += Rewrite(scope_, in_.Group());
+      if (in_.Sees("(")) out_ += Inner(in_.Group());
     }
     out_ += fmt::format(" AT ({} => ", travel->by_time ? "TIMESTAMP" : "VERSION") +
-            Rewrite(scope_, travel->expression) + ") ";
+            Inner(travel->expression) + ") ";
     return true;
   }
 
   const RewriteScope& scope_;
   Tokens tokens_;
   Parser in_;
+  int depth_;
   SqlText out_;
 };
 

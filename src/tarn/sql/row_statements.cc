@@ -35,10 +35,10 @@ SqlText DefaultOf(const Field& field) {
 // The table that a statement changes, and the SQL that speaks of it.
 class Target {
  public:
-  Target(Context& context, Parser& in, const char* verb)
+  Target(Context& context, Parser& in, const char* verb, Privilege needed = Privilege::kModify)
       : context_(context),
         path_(in.Path()),
-        ref_(Writable(context, path_)),
+        ref_(Writable(context, path_, needed)),
         editor_(context, context.transaction().Load(ref_.name), ref_.branch(), verb),
         alias_(ref_.name.name) {}
 
@@ -150,8 +150,10 @@ class Target {
   }
 
  private:
-  static TableRef Writable(const Context& context, const std::vector<std::string>& path) {
+  static TableRef Writable(const Context& context, const std::vector<std::string>& path,
+                           Privilege needed) {
     TableRef ref = context.Resolve(path);
+    context.caller().Require(needed, ref.name);
     if (!ref.listing.empty()) throw Invalid("the metadata table {} cannot be changed", ref.Entry());
     return ref;
   }
@@ -264,7 +266,7 @@ Listing Insert(Context& context, Parser& in, Tokens with) {
   const bool overwrites = in.Accept("OVERWRITE");
   if (!in.Accept("INTO") && !overwrites) throw in.Expected("INTO or OVERWRITE");
   in.Accept("TABLE");
-  Target target(context, in, "delete");
+  Target target(context, in, "delete", overwrites ? Privilege::kModify : Privilege::kInsert);
   RowEditor& editor = target.editor();
   const auto [fixed, has_open] =
       in.Accept("PARTITION") ? ParsePartitionClause(target, in) : std::pair<Assignments, bool>();

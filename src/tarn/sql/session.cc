@@ -9,6 +9,7 @@
 #include "tarn/engine/duck_errors.h"
 #include "tarn/sql/duck_catalog.h"
 #include "tarn/sql/grammar.h"
+#include "tarn/sql/lockdown.h"
 #include "tarn/sql/results.h"
 #include "tarn/sql/statements.h"
 
@@ -59,7 +60,8 @@ std::optional<Listing> Dispatch(Context& context, Parser in, bool in_transaction
   if (in.Accept("OPTIMIZE")) return OptimizeTable(at_once(), in);
   if (in.AcceptAny({"DESCRIBE", "DESC"})) return Describe(context, in);
   if (in.Accept("SHOW")) return Show(context, in);
-  if (in.Peek().IsAnyOf({"VACUUM", "GRANT", "REVOKE"})) throw NotYet(in, Upper(verb.source));
+  if (in.AcceptAny({"GRANT", "REVOKE"})) return SetGrants(at_once(), in, verb.Is("GRANT"));
+  if (in.Sees("VACUUM")) throw NotYet(in, "VACUUM");
   if (const bool is_view = in.Accept("ALTER VIEW"); is_view || in.Accept("ALTER TABLE")) {
     Parser rest = in;
     rest.Accept("IF EXISTS");
@@ -116,6 +118,7 @@ Session::Session(Engine& engine, CatalogSource catalog)
       connection_(std::make_unique<duckdb::Connection>(engine.database())) {
   AttachCatalog(*connection_);
   Checked(connection_->Query("USE tarn.main"));
+  if (catalog_(false).caller().is_remote) LockDown(*connection_);
 }
 
 Session::~Session() = default;

@@ -7,8 +7,7 @@
 #include <stop_token>
 
 #include "tarn/engine/engine.h"
-#include "tarn/sql/result_sink.h"
-#include "tarn/sql/tokenizer.h"
+#include "tarn/sql/executor.h"
 #include "tarn/sql/transaction.h"
 
 namespace duckdb {
@@ -22,20 +21,15 @@ class Parser;
 // Gives the catalog. Until it is asked to `create`, that may be an empty stand-in.
 using CatalogSource = std::function<Catalog&(bool create)>;
 
-class Session {
+// For a remote caller, it locks `engine` down, which no other session may then use.
+class Session final : public Executor {
  public:
   Session(Engine& engine, CatalogSource catalog);
-  ~Session();
+  ~Session() override;
 
-  // Runs the statements in turn, and stops at the first that fails. A statement that fails changes
-  // nothing, and leaves an open transaction open.
-  void Execute(const Script& script, ResultSink& sink, const std::stop_token& stop = {});
-
-  bool in_transaction() const { return transaction_.has_value(); }
-
-  // Names that could continue `prefix`: namespaces, tables, and the columns of tables that `text`
-  // mentions.
-  std::vector<std::string> Completions(std::string_view text, std::string_view prefix);
+  void Execute(const Script& script, ResultSink& sink, const std::stop_token& stop) override;
+  bool in_transaction() const override { return transaction_.has_value(); }
+  std::vector<std::string> Completions(std::string_view text, std::string_view prefix) override;
 
  private:
   void Run(const Parser& in, ResultSink& sink, const std::stop_token& stop);

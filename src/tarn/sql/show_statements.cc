@@ -90,9 +90,14 @@ std::string CreateStatement(const Table& table) {
   return text + fmt::format("TBLPROPERTIES (\n{})", Join(lines, ",\n"));
 }
 
+std::optional<View> FindView(const Context& context, const TableName& name) {
+  return context.catalog().views().Find(name).transform(
+      [](const StoredView& view) { return CurrentOf(view.metadata); });
+}
+
 std::vector<Field> ColumnsOf(Context& context, const TableRef& ref) {
   if (!ref.listing.empty()) return context.Describe("FROM " + ref.Sql());
-  if (auto view = context.catalog().FindView(ref.name)) return std::move(view->columns);
+  if (auto view = FindView(context, ref.name)) return std::move(view->columns);
   return context.transaction().Load(ref.name)->Resolve(ref.branch()).schema->fields;
 }
 
@@ -143,7 +148,7 @@ std::function<bool(const std::string&)> ParsePattern(Parser& in) {
 }
 
 Listing ShowRelations(Context& context, Parser& in, bool only_views) {
-  PointerStore& names = context.catalog().names();
+  const Names names = context.catalog().names();
   const std::string space =
       in.AcceptAny({"IN", "FROM"}) ? NamespaceOf(in.Path()) : context.default_space();
   const auto matches = ParsePattern(in);
@@ -175,7 +180,7 @@ Listing ShowProperties(Context& context, Parser& in) {
   std::string only;
   if (in.Sees("(")) in.List([&] { only = StoredKey(ParsePropertyKey(in)); });
   in.ExpectEnd();
-  const auto view = context.catalog().FindView(name);
+  const auto view = FindView(context, name);
   Listing listing = TextListing({"key", "value"});
   for (const auto& [key, value] :
        view ? view->properties : PropertiesOf(*context.transaction().Load(name))) {
@@ -204,7 +209,7 @@ std::optional<Listing> Describe(Context& context, Parser& in) {
     history.rows.resize(std::min<int64_t>(limit, std::ssize(history.rows)));
     return history;
   }
-  if (has_mode && !context.catalog().FindView(ref.name))
+  if (has_mode && !FindView(context, ref.name))
     return Formatted(*context.transaction().Load(ref.name));
   Listing listing = TextListing({"col_name", "data_type", "nullable", "comment"});
   listing.columns[2].type = {TypeId::kBoolean};
@@ -219,6 +224,7 @@ std::optional<Listing> Show(Context& context, Parser& in) {
   if (in.AcceptAny({"DATABASES", "SCHEMAS", "NAMESPACES"})) return ShowNamespaces(context, in);
   if (const bool views = in.Accept("VIEWS"); views || in.Accept("TABLES"))
     return ShowRelations(context, in, views);
+  if (in.Accept("GRANTS")) return ShowGrants(context, in);
   if (in.Accept("TBLPROPERTIES")) return ShowProperties(context, in);
   if (in.AcceptAny({"COLUMNS FROM", "COLUMNS IN"})) {
     std::vector<std::string> path = in.Path();
@@ -233,7 +239,7 @@ std::optional<Listing> Show(Context& context, Parser& in) {
   const TableName name = context.ParseName(in);
   in.ExpectEnd();
   Listing listing = TextListing({"statement"});
-  if (const auto view = context.catalog().FindView(name)) {
+  if (const auto view = FindView(context, name)) {
     std::vector<std::string> columns;
     for (const Field& column : view->columns) columns.push_back(Spelled(column.name));
     listing.rows = {

@@ -25,6 +25,9 @@ Listing CreateView(Context& context, Parser& in, bool replace);
 Listing DropRelation(Context& context, Parser& in, bool is_view);
 Listing RenameRelation(Context& context, Parser& in);
 
+Listing SetGrants(Context& context, Parser& in, bool grants);
+Listing ShowGrants(Context& context, Parser& in);
+
 // These give nothing for a statement that turns out to be DuckDB's.
 std::optional<Listing> Call(Context& context, Parser& in);
 std::optional<Listing> Describe(Context& context, Parser& in);

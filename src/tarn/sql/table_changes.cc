@@ -152,6 +152,7 @@ std::string ChangesSql(Context& context, const duckdb::vector<duckdb::Value>& ar
   if (arguments.size() < 2 || arguments.size() > 3)
     throw Invalid("table_changes takes a table, a start, and optionally an end");
   const TableRef ref = context.Resolve(arguments[0].ToString());
+  context.caller().Require(Privilege::kSelect, ref.name);
   const TablePtr table = context.transaction().Load(ref.name);
   const ReadPoint end =
       table->Resolve(arguments.size() == 3 ? EndOfRange(context, arguments[2]) : ref.branch());

@@ -7,6 +7,7 @@
 namespace tarn::sql {
 
 TablePtr Transaction::Find(const TableName& name) {
+  if (!catalog_->caller().HasAny(name)) return nullptr;
   if (const auto exact = tables_.find(name); exact != tables_.end()) return exact->second;
   if (const auto pointer = catalog_->names().Find(name)) {
     if (pointer->is_view) return nullptr;

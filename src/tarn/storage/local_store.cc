@@ -25,7 +25,7 @@ Error SystemError(std::string_view action, const std::string& path, int code = e
 
 std::string LocalPath(const std::string& location) {
   if (IsRemote(location)) {
-    throw Unsupported("cannot reach {}: only local storage is supported", location);
+    throw Unsupported("cannot reach {}: this takes a local path", location);
   }
   return Canonical(location);
 }

@@ -1,6 +1,9 @@
 #include "tarn/storage/location.h"
 
+#include <algorithm>
 #include <filesystem>
+
+#include "tarn/base/error.h"
 
 namespace tarn {
 
@@ -17,6 +20,8 @@ std::string Canonical(std::string_view location) {
       location.remove_prefix(location.starts_with("file://") ? 7 : 5);
     }
     result = std::filesystem::path(location).lexically_normal();
+  } else if (location.starts_with("s3a://") || location.starts_with("s3n://")) {
+    result.erase(2, 1);
   }
   while (result.size() > 1 && result.back() == '/') result.pop_back();
   return result;
@@ -32,6 +37,18 @@ bool IsWithin(std::string_view location, std::string_view folder) {
   std::string prefix = Canonical(folder);
   if (!prefix.ends_with('/')) prefix += '/';
   return (Canonical(location) + "/").starts_with(prefix);
+}
+
+bool IsSafelyWithin(std::string_view location, std::span<const std::string> folders) {
+  return !location.contains('\0') && !location.contains("/../") && !location.ends_with("/..") &&
+         std::ranges::any_of(folders,
+                             [&](const std::string& folder) { return IsWithin(location, folder); });
+}
+
+void RequireWithin(std::string_view location, std::span<const std::string> folders) {
+  if (IsSafelyWithin(location, folders)) return;
+  throw Error(ErrorKind::kDenied, "{} lies outside the table's own locations", location)
+      .Hint("an administrator can add its folder to the table property tarn.extra-locations");
 }
 
 std::string ParentOf(std::string_view location) {

@@ -25,6 +25,20 @@ class RelocatedStore final : public ForwardingStore {
   std::string actual_;
 };
 
+class ConfinedStore final : public ForwardingStore {
+ public:
+  ConfinedStore(StorePtr inner, std::vector<std::string> folders)
+      : ForwardingStore(std::move(inner)), folders_(std::move(folders)) {}
+
+ private:
+  std::string Resolve(const std::string& location) const override {
+    RequireWithin(location, folders_);
+    return location;
+  }
+
+  std::vector<std::string> folders_;
+};
+
 }  // namespace
 
 std::string ObjectReader::Read(int64_t offset, int64_t length) const {
@@ -47,6 +61,10 @@ void ObjectStore::Put(const std::string& location, std::string_view bytes) {
   writer->Close();
 }
 
+void ObjectStore::DeleteAll(std::span<const std::string> locations) {
+  for (const std::string& location : locations) Delete(location);
+}
+
 void ObjectStore::TryDelete(const std::string& location) noexcept {
   try {
     Delete(location);
@@ -57,6 +75,10 @@ void ObjectStore::TryDelete(const std::string& location) noexcept {
 
 StorePtr Relocated(StorePtr store, std::string recorded, std::string actual) {
   return std::make_shared<RelocatedStore>(std::move(store), std::move(recorded), std::move(actual));
+}
+
+StorePtr Confined(StorePtr store, std::vector<std::string> folders) {
+  return std::make_shared<ConfinedStore>(std::move(store), std::move(folders));
 }
 
 }  // namespace tarn

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,8 @@ class ObjectReader {
   virtual int64_t size() const = 0;
   // Reads exactly `length` bytes, or throws.
   virtual void ReadAt(int64_t offset, int64_t length, void* out) const = 0;
+  // Whether a read costs a round trip, so that few large ones beat many small ones.
+  virtual bool is_remote() const { return false; }
 
   std::string Read(int64_t offset, int64_t length) const;
 };
@@ -39,6 +42,8 @@ class ObjectStore {
   virtual std::unique_ptr<ObjectWriter> Create(const std::string& location) = 0;
   // Deleting what does not exist is no error.
   virtual void Delete(const std::string& location) = 0;
+  // The same for many objects, in batches where the store has them.
+  virtual void DeleteAll(std::span<const std::string> locations);
   // The locations of all objects under a folder, at any depth.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
 
@@ -75,5 +80,8 @@ class ForwardingStore : public ObjectStore {
 
 // A view of `store` in which locations under `recorded` are found under `actual`.
 StorePtr Relocated(StorePtr store, std::string recorded, std::string actual);
+
+// A view of `store` that throws kDenied for whatever lies outside `folders`.
+StorePtr Confined(StorePtr store, std::vector<std::string> folders);
 
 }  // namespace tarn

@@ -22,6 +22,8 @@ struct ColumnStats {
   std::optional<int64_t> nans;
   std::optional<std::string> lower;  // As ToBytes gives them. They leave out NaN.
   std::optional<std::string> upper;
+
+  bool operator==(const ColumnStats&) const = default;
 };
 
 inline constexpr std::string_view kParquetFormat = "PARQUET";

@@ -59,7 +59,7 @@ constexpr Rule kRules[] = {
 constexpr std::string_view kDurations[] = {"tarn.tiering.infrequent-after",
                                            "tarn.tiering.archive-after"};
 constexpr std::string_view kFreeText[] = {"tarn.compaction.columns", "tarn.owner",
-                                          "tarn.sensitivity"};
+                                          "tarn.sensitivity", kExtraLocations};
 
 Error BadValue(std::string_view key, std::string_view value, std::string_view wanted) {
   return Invalid("table property '{}' cannot be '{}'", key, value).Hint("it takes {}", wanted);

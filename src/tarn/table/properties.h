@@ -24,6 +24,7 @@ inline constexpr std::string_view kMetricsPrefix = "write.metadata.metrics.colum
 inline constexpr std::string_view kTargetFileSize = "write.target-file-size-bytes";
 inline constexpr std::string_view kDataPath = "write.data.path";
 inline constexpr std::string_view kMetadataPath = "write.metadata.path";
+inline constexpr std::string_view kExtraLocations = "tarn.extra-locations";
 inline constexpr std::string_view kDataFileThreshold = "optimize_rewrite_data_file_threshold";
 inline constexpr std::string_view kDeleteFileThreshold = "optimize_rewrite_delete_file_threshold";
 inline constexpr std::string_view kPreviousVersions = "write.metadata.previous-versions-max";

@@ -76,7 +76,7 @@ WarehouseTest::~WarehouseTest() {
 
 Rows WarehouseTest::Run(sql::Session& session, const std::string& script) {
   Collector result;
-  session.Execute({script}, result);
+  session.Execute({script}, result, {});
   return result.rows;
 }
 

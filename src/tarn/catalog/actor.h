@@ -1,0 +1,61 @@
+// A caller, with the catalog that they act on. Every part of the catalog checks its privileges and
+// records its changes through one of these.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "tarn/base/clock.h"
+#include "tarn/catalog/metadata_cache.h"
+
+namespace tarn {
+
+// What all callers of a catalog share.
+struct Backend {
+  Backend(std::unique_ptr<PointerStore> pointers, std::string warehouse, StorePtr store,
+          std::shared_ptr<Clock> clock)
+      : pointers(std::move(pointers)),
+        warehouse(std::move(warehouse)),
+        store(std::move(store)),
+        clock(std::move(clock)),
+        metadata(*this->pointers, this->store) {}
+
+  const std::unique_ptr<PointerStore> pointers;
+  const std::string warehouse;
+  const StorePtr store;
+  const std::shared_ptr<Clock> clock;
+  MetadataCache metadata;
+  // By the hash of a table's name. Commits of one process take turns, so as not to waste work.
+  std::array<std::recursive_mutex, 256> turns;
+};
+
+struct Actor {
+  PointerStore& pointers() const { return *backend->pointers; }
+  Sqlite& database() const { return pointers().database(); }
+  int64_t NowMs() const { return backend->clock->NowMs(); }
+
+  AuditEntry Entry(std::string action, Securable on, std::string detail = "") const {
+    return {0,
+            NowMs(),
+            caller.name,
+            std::move(action),
+            std::move(on),
+            std::move(detail),
+            caller.request_key};
+  }
+
+  // Runs `change` and records it, in one transaction.
+  void Do(const AuditEntry& entry, const std::function<void()>& change) const {
+    database().Transact([&] {
+      change();
+      Audit(database(), entry);
+    });
+  }
+
+  std::shared_ptr<Backend> backend;
+  Caller caller;
+};
+
+}  // namespace tarn

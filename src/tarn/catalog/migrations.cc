@@ -1,0 +1,92 @@
+#include "tarn/catalog/migrations.h"
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "tarn/base/error.h"
+
+namespace tarn {
+namespace {
+
+// Version n of the schema is what the first n of these leave. Released ones never change.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only allocates.
+const std::vector<std::vector<std::string_view>> kMigrations = {
+    {
+        R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
+         catalog_name VARCHAR(255) NOT NULL, table_namespace VARCHAR(255) NOT NULL,
+         table_name VARCHAR(255) NOT NULL, metadata_location VARCHAR(1000),
+         previous_metadata_location VARCHAR(1000), iceberg_type VARCHAR(5),
+         PRIMARY KEY (catalog_name, table_namespace, table_name)))",
+        R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
+         catalog_name VARCHAR(255) NOT NULL, namespace VARCHAR(255) NOT NULL,
+         property_key VARCHAR(255) NOT NULL, property_value VARCHAR(1000),
+         PRIMARY KEY (catalog_name, namespace, property_key)))",
+        // By folder, since other engines rename tables without telling Tarn.
+        R"(CREATE TABLE tarn_registrations (
+         folder TEXT PRIMARY KEY, read_only INTEGER NOT NULL, recorded_location TEXT NOT NULL))",
+        R"(CREATE TABLE tarn_dropped (
+         id INTEGER PRIMARY KEY, table_namespace TEXT NOT NULL, table_name TEXT NOT NULL,
+         metadata_location TEXT NOT NULL))",
+        "CREATE TABLE tarn_schema (version INTEGER NOT NULL)",
+        "INSERT INTO tarn_schema VALUES (0)",
+    },
+    {
+        R"(CREATE INDEX tarn_names ON iceberg_tables (
+         table_namespace COLLATE NOCASE, table_name COLLATE NOCASE))",
+        "CREATE TABLE tarn_principals (name TEXT PRIMARY KEY, secret_hash TEXT)",
+        "CREATE TABLE tarn_roles (name TEXT PRIMARY KEY)",
+        R"(CREATE TABLE tarn_members (
+         principal TEXT NOT NULL REFERENCES tarn_principals ON DELETE CASCADE,
+         role TEXT NOT NULL REFERENCES tarn_roles ON DELETE CASCADE,
+         PRIMARY KEY (principal, role)))",
+        // An empty name stands for the namespace, and an empty namespace for the warehouse.
+        R"(CREATE TABLE tarn_grants (
+         role TEXT NOT NULL REFERENCES tarn_roles ON DELETE CASCADE, privilege TEXT NOT NULL,
+         namespace TEXT NOT NULL COLLATE NOCASE, name TEXT NOT NULL COLLATE NOCASE,
+         PRIMARY KEY (role, namespace, name, privilege)))",
+        R"(CREATE TABLE tarn_tokens (
+         hash TEXT PRIMARY KEY,
+         principal TEXT NOT NULL REFERENCES tarn_principals ON DELETE CASCADE,
+         expires_ms INTEGER NOT NULL))",
+        R"(CREATE TABLE tarn_audit (
+         id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL, principal TEXT NOT NULL,
+         action TEXT NOT NULL, namespace TEXT NOT NULL COLLATE NOCASE,
+         name TEXT NOT NULL COLLATE NOCASE, detail TEXT NOT NULL, request_key TEXT))",
+        "CREATE INDEX tarn_audit_objects ON tarn_audit (namespace, name)",
+        "CREATE INDEX tarn_audit_keys ON tarn_audit (request_key) WHERE request_key IS NOT NULL",
+        R"(CREATE TABLE tarn_reports (
+         id INTEGER PRIMARY KEY AUTOINCREMENT, table_uuid TEXT NOT NULL, time_ms INTEGER NOT NULL,
+         principal TEXT NOT NULL, report TEXT NOT NULL))",
+        "CREATE INDEX tarn_reports_tables ON tarn_reports (table_uuid)",
+    },
+};
+
+}  // namespace
+
+void Migrate(Sqlite& database, const std::string& path) {
+  const auto version = [&]() -> size_t {
+    if (database.Run("SELECT 1 FROM sqlite_master WHERE name = 'tarn_schema'").empty()) return 0;
+    return database.Run("SELECT version FROM tarn_schema").at(0)[0].as<int64_t>();
+  };
+  if (version() == kMigrations.size()) return;
+  database.Transact([&] {
+    if (version() > kMigrations.size()) {
+      throw Unsupported("the catalog {} has schema version {}, which is newer than this Tarn", path,
+                        version())
+          .Hint("upgrade Tarn");
+    }
+    for (const auto& migration : std::span(kMigrations).subspan(version())) {
+      for (const std::string_view statement : migration) database.Run(statement);
+    }
+    // Another engine may have made the catalog with schema V0, which has no views.
+    if (database
+            .Run("SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'")
+            .empty()) {
+      database.Run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
+    }
+    database.Run("UPDATE tarn_schema SET version = ?", {std::ssize(kMigrations)});
+  });
+}
+
+}  // namespace tarn

@@ -1,0 +1,140 @@
+#include "tarn/catalog/names.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+
+namespace tarn {
+namespace {
+
+bool HasControlCharacter(std::string_view name) {
+  return std::ranges::any_of(name, [](char c) { return static_cast<uint8_t>(c) < 0x20; });
+}
+
+}  // namespace
+
+bool IsReservedNamespace(std::string_view level) {
+  constexpr std::string_view kReserved[] = {
+      "tarn", "temp", "system", "memory", "information_schema", "pg_catalog"};
+  return std::ranges::contains(kReserved, Lower(level));
+}
+
+void CheckNewNamespace(const std::string& space) {
+  const auto levels = Split(space, '.');
+  if (std::ranges::contains(levels, "") || HasControlCharacter(space))
+    throw Invalid("\"{}\" is not a namespace name", space);
+  if (IsReservedNamespace(levels[0]))
+    throw Invalid("the name \"{}\" is reserved", Lower(levels[0])).Hint("choose another namespace");
+}
+
+void CheckNewName(const TableName& name) {
+  if (name.name.empty() || name.name.find_first_of("$@.") != std::string::npos ||
+      HasControlCharacter(name.name)) {
+    throw Invalid("\"{}\" cannot name a table or view", name.name)
+        .Hint("$ marks metadata tables, @ marks branches, and a dot separates namespaces");
+  }
+}
+
+std::vector<std::string> Names::Namespaces() const {
+  std::vector<std::string> spaces = actor_.pointers().Namespaces();
+  std::erase_if(spaces, [&](const std::string& space) {
+    return !actor_.caller.Sees(Securable::Namespace(space));
+  });
+  return spaces;
+}
+
+std::optional<std::string> Names::FindNamespace(const std::string& space) const {
+  if (!actor_.caller.Sees(Securable::Namespace(space))) return std::nullopt;
+  return actor_.pointers().FindNamespace(space);
+}
+
+std::string Names::RequireNamespace(const std::string& space) const {
+  actor_.caller.RequireSight(Securable::Namespace(space));
+  return actor_.pointers().RequireNamespace(space);
+}
+
+Properties Names::PropertiesOf(const std::string& space) const {
+  return actor_.pointers().PropertiesOf(RequireNamespace(space));
+}
+
+bool Names::CreateNamespace(const std::string& space, const Properties& properties) const {
+  CheckNewNamespace(space);
+  bool created = false;
+  actor_.database().Transact([&] {
+    if (FindNamespace(space)) return;
+    actor_.caller.Require(Privilege::kManage, Securable::Namespace(space));
+    const std::string stored = actor_.pointers().CreateNamespace(space, properties);
+    Audit(actor_.database(), actor_.Entry("create-namespace", Securable::Namespace(stored)));
+    created = true;
+  });
+  return created;
+}
+
+void Names::AlterNamespace(const std::string& space, const alter::SetProperties& change) const {
+  actor_.caller.Require(Privilege::kManage, Securable::Namespace(space));
+  std::vector<std::string> keys = change.unset;
+  for (const auto& [key, value] : change.set) keys.push_back(key);
+  actor_.Do(actor_.Entry("alter-namespace", Securable::Namespace(space),
+                         "properties " + Join(keys, ", ")),
+            [&] { actor_.pointers().AlterNamespace(RequireNamespace(space), change); });
+}
+
+void Names::DropNamespace(const std::string& space) const {
+  const Securable on = Securable::Namespace(space);
+  actor_.caller.Require(Privilege::kManage, on);
+  actor_.Do(actor_.Entry("drop-namespace", on), [&] {
+    actor_.pointers().DropNamespace(space);
+    EndGrants(on);
+  });
+}
+
+std::vector<Pointer> Names::List(const std::string& space) const {
+  std::vector<Pointer> pointers = actor_.pointers().List(space);
+  std::erase_if(pointers,
+                [&](const Pointer& pointer) { return !actor_.caller.HasAny(pointer.name); });
+  return pointers;
+}
+
+std::optional<Pointer> Names::Find(const TableName& name) const {
+  return actor_.caller.HasAny(name) ? actor_.pointers().Find(name) : std::nullopt;
+}
+
+void Names::Rename(const Pointer& pointer, const TableName& to) const {
+  const TableName& from = pointer.name;
+  actor_.caller.Require(Privilege::kManage, from);
+  actor_.caller.Require(Privilege::kModify, Securable::Namespace(to.space));
+  CheckNewName(to);
+  const TableName stored{RequireNamespace(to.space), to.name};
+  actor_.Do(actor_.Entry("rename", stored, "from " + from.ToString()), [&] {
+    actor_.pointers().Rename(pointer, stored);
+    EndGrants(stored);
+    actor_.database().Run(
+        "UPDATE tarn_grants SET namespace = ?, name = ? WHERE namespace = ? AND name = ?",
+        {stored.space, stored.name, from.space, from.name});
+  });
+}
+
+void Names::Remove(const Pointer& pointer, Removal how) const {
+  actor_.caller.Require(Privilege::kManage, pointer.name);
+  constexpr std::array kActions = {"drop-table", "purge-table", "unregister-table"};
+  const char* action = pointer.is_view ? "drop-view" : kActions[static_cast<size_t>(how)];
+  actor_.Do(actor_.Entry(action, pointer.name, pointer.metadata_file), [&] {
+    actor_.pointers().Drop(pointer, how == Removal::kDrop && !pointer.is_view);
+    EndGrants(pointer.name);
+  });
+}
+
+void Names::Undrop(const TableName& name) const {
+  actor_.caller.Require(Privilege::kManage, name);
+  actor_.Do(actor_.Entry("undrop-table", name), [&] { actor_.pointers().Undrop(name); });
+}
+
+void Names::EndGrants(const Securable& on) const {
+  actor_.database().Run("DELETE FROM tarn_grants WHERE namespace = ? AND name = ?",
+                        {on.space, on.name});
+}
+
+}  // namespace tarn

@@ -1,0 +1,132 @@
+#include "tarn/cli/server_options.h"
+
+#include <memory>
+
+#include "tarn/base/units.h"
+
+namespace tarn::cli {
+namespace {
+
+void AddServe(CLI::App& app, Action& chosen) {
+  const auto settings = std::make_shared<server::ServeSettings>();
+  CLI::App& command =
+      *app.add_subcommand("serve", "Serve the Iceberg REST catalog, SQL and the API");
+  command.callback([&chosen, settings] {
+    chosen = [settings](const Environment& env) { return RunServe(env, *settings); };
+  });
+  const auto number = [&](const char* name, int& value, const char* help, int least, int most) {
+    command.add_option(name, value, help)->check(CLI::Range(least, most))->capture_default_str();
+  };
+  auto& [sign_in, delegation, sql] = settings->services;
+  command.add_option("--listen", settings->listen, "HOST:PORT")->capture_default_str();
+  command
+      .add_option("--allow-host", settings->allowed_hosts,
+                  "A name by which clients call this server")
+      ->take_all();
+  auto* certificate = command.add_option("--tls-cert", settings->tls_certificate,
+                                         "A PEM file with the certificate chain");
+  command.add_option("--tls-key", settings->tls_key, "A PEM file with its key")->needs(certificate);
+  certificate->needs("--tls-key");
+
+  command.add_flag("--no-auth", sign_in.is_open,
+                   "Make every caller an administrator; only on loopback");
+  number("--token-lifetime", sign_in.token_seconds, "Seconds for which a token is good", 1, 86'400);
+  auto* issuer = command
+                     .add_option("--oidc-issuer", sign_in.oidc.issuer,
+                                 "Also take the tokens of this OpenID Connect provider")
+                     ->excludes("--no-auth");
+  command.add_option("--oidc-audience", sign_in.oidc.audience, "The audience that they must name")
+      ->needs(issuer);
+  issuer->needs("--oidc-audience");
+  command
+      .add_option("--oidc-roles-claim", sign_in.oidc.roles_claim,
+                  "The claim that lists a caller's roles")
+      ->needs(issuer);
+
+  command.add_flag("--no-sts{false}", delegation.uses_sts,
+                   "Sign engines' requests, and vend no keys");
+  command.add_option("--sts-role", delegation.sts.role,
+                     "The ARN of the role that vended keys narrow");
+  command.add_option("--sts-endpoint", delegation.sts.endpoint,
+                     "The address of STS, if it is not the store's own");
+  number("--sts-lifetime", delegation.sts.seconds, "Seconds for which vended keys are good", 900,
+         43'200);
+
+  number("--sql-concurrency", sql.running, "Queries that run at once", 1, 1024);
+  number("--sql-timeout", sql.seconds, "Seconds that a SQL request may take", 1, 7 * 86'400);
+  command
+      .add_option_function<std::string>(
+          "--sql-memory",
+          [memory = &sql.memory](const std::string& text) {
+            try {
+              *memory = ParseSize(text);
+            } catch (const Error& error) {
+              throw CLI::ValidationError("--sql-memory", error.what());
+            }
+            if (*memory < 32 * kMiB)
+              throw CLI::ValidationError("--sql-memory", "a query needs at least 32MiB");
+          },
+          "Memory for each query [--memory divided by --sql-concurrency]")
+      ->type_name("SIZE");
+  number("--audit-days", settings->audit_days, "Days for which the audit trail is kept", 1, 36'500);
+  number("--report-days", settings->report_days, "Days for which engines' metrics reports are kept",
+         1, 36'500);
+}
+
+void AddAccess(CLI::App& app, Action& chosen) {
+  const auto arguments = std::make_shared<AccessArguments>();
+  CLI::App* principal =
+      app.add_subcommand("principal", "Manage who can sign in to a server")->require_subcommand(1);
+  CLI::App* role = app.add_subcommand("role", "Manage roles, which GRANT gives privileges to")
+                       ->require_subcommand(1);
+  const auto verb = [&](CLI::App* noun, const char* name, const char* help) {
+    CLI::App* command = noun->add_subcommand(name, help);
+    command->callback([&chosen, arguments, name, run = noun == role ? RunRole : RunPrincipal] {
+      arguments->verb = name;
+      chosen = [arguments, run](const Environment& env) { return run(env, *arguments); };
+    });
+    if (command->get_name() != "list")
+      command->add_option(noun == role ? "ROLE" : "NAME", arguments->name)->required();
+    return command;
+  };
+  verb(principal, "create", "Create one, and show its secret; oidc:SUBJECT gets none")
+      ->add_option("--role", arguments->others, "A role that it has")
+      ->allow_extra_args(false)
+      ->take_all();
+  verb(principal, "list", "List them with their roles");
+  verb(principal, "rotate", "Replace its secret, which ends its tokens");
+  verb(principal, "delete", "Delete one");
+  verb(role, "create", "Create one");
+  verb(role, "list", "List them with their grants");
+  verb(role, "delete", "Delete one, with its grants");
+  for (CLI::App* command : {verb(role, "assign", "Give it to a principal"),
+                            verb(role, "unassign", "Take it from a principal")})
+    command->add_option("PRINCIPAL", arguments->others)
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+}
+
+void AddAudit(CLI::App& app, Action& chosen) {
+  const auto arguments = std::make_shared<AuditArguments>();
+  CLI::App& command = *app.add_subcommand("audit", "Show who changed what, newest first");
+  command.callback([&chosen, arguments] {
+    chosen = [arguments](const Environment& env) { return RunAudit(env, *arguments); };
+  });
+  command.add_option("TABLE", arguments->table, "Only changes to this one");
+  command.add_option("--limit", arguments->page.limit, "How many entries")
+      ->check(CLI::Range(1, 10'000))
+      ->capture_default_str();
+  command.add_option("--before", arguments->page.before, "Only entries older than this id")
+      ->check(CLI::PositiveNumber);
+}
+
+}  // namespace
+
+void AddServerCommands(CLI::App& app, Action& chosen) {
+  AddServe(app, chosen);
+  AddAccess(app, chosen);
+  AddAudit(app, chosen);
+}
+
+}  // namespace tarn::cli

@@ -1,0 +1,17 @@
+// The parts of metadata that occur in REST requests too.
+#pragma once
+
+#include "tarn/iceberg/schema_json.h"
+#include "tarn/iceberg/view.h"
+
+namespace tarn::iceberg {
+
+Extras ExtrasOf(const Json& json, std::initializer_list<std::string_view> known);
+Json WithExtras(Json json, const Extras& extras);
+
+Properties ParseProperties(const Json& json);
+Snapshot ParseSnapshot(const Json& json);
+SnapshotRef ParseRef(const Json& json);
+ViewVersion ParseViewVersion(const Json& json);
+
+}  // namespace tarn::iceberg

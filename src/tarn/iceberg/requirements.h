@@ -1,0 +1,42 @@
+// What a commit relies on in the metadata that it was made for.
+#pragma once
+
+#include <span>
+
+#include "tarn/iceberg/update.h"
+
+namespace tarn::iceberg {
+
+struct Requirement {
+  enum Kind {
+    kCreate,
+    kTableUuid,
+    kRefSnapshotId,
+    kLastAssignedFieldId,
+    kCurrentSchemaId,
+    kLastAssignedPartitionId,
+    kDefaultSpecId,
+    kDefaultSortOrderId,
+  };
+
+  Kind kind = kCreate;
+  std::string text;               // The UUID, or the name of the ref.
+  std::optional<int64_t> number;  // Empty for a ref that must not exist.
+};
+
+struct TableCommit {
+  TableName name;
+  std::vector<Requirement> requirements;
+  std::vector<Update> updates;
+
+  bool creates() const;
+};
+
+// `base` is null for a new table.
+std::vector<Requirement> RequirementsFor(const TableMetadata* base,
+                                         std::span<const Update> updates);
+
+// Throws kConflict unless `current`, which is null if there is no table, meets them all.
+void CheckRequirements(const TableCommit& commit, const TableMetadata* current);
+
+}  // namespace tarn::iceberg

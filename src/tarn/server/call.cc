@@ -1,0 +1,78 @@
+#include "tarn/server/call.h"
+
+#include <algorithm>
+
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+#include "tarn/iceberg/schema_json.h"
+
+namespace tarn::server {
+namespace {
+
+TableName NameOfUuid(const Catalog& catalog, const std::string& uuid) {
+  std::vector<Pointer> tables;
+  for (const std::string& space : catalog.names().Namespaces())
+    std::ranges::move(catalog.names().List(space), std::back_inserter(tables));
+  // A default location ends in the UUID, which saves opening the other tables.
+  std::ranges::stable_partition(
+      tables, [&](const Pointer& pointer) { return pointer.metadata_file.contains(uuid); });
+  for (const Pointer& pointer : tables) {
+    const auto found = catalog.FindMetadata(pointer.name);
+    if (found && EqualsIgnoreCase(found->stored.metadata->uuid, uuid)) return pointer.name;
+  }
+  throw NotFound("there is no dataset {}", uuid)
+      .Hint("give a table's UUID, or its name as namespace.table");
+}
+
+}  // namespace
+
+std::string NamespaceFromUrl(std::string text) {
+  std::ranges::replace(text, '\x1f', '.');
+  return text;
+}
+
+TableName ParseTableName(const std::string& text) {
+  TableName name = TableName::Parse(text);
+  if (name.space.starts_with("tarn.")) name.space.erase(0, 5);
+  return name;
+}
+
+std::optional<std::string> Call::Query(const std::string& name) const {
+  const auto found = query_.find(name);
+  return found == query_.end() ? std::nullopt : std::optional(found->second);
+}
+
+int64_t Call::Count(const std::string& name, int64_t fallback) const {
+  const auto text = Query(name);
+  const int64_t count = text ? ParseNumber<int64_t>(*text).value_or(0) : fallback;
+  if (count <= 0) throw Invalid("{} must be a positive number", name);
+  return count;
+}
+
+std::string Call::space() const { return NamespaceFromUrl(Parameter("namespace")); }
+
+TableName Call::table() const {
+  if (!parameters_.contains("id"))
+    return {space(), Parameter(parameters_.contains("view") ? "view" : "table")};
+  const std::string& id = Parameter("id");
+  return id.size() == 36 && !id.contains('.') ? NameOfUuid(catalog, id) : ParseTableName(id);
+}
+
+const std::string& Call::Text(int64_t limit) {
+  if (!text_) text_ = http.read_body(limit);
+  return *text_;
+}
+
+const Json& Call::Body() {
+  if (body_.is_object()) return body_;
+  const std::string& text = Text();
+  try {
+    body_ = text.empty() ? Json::object() : iceberg::ParseJson(text);
+  } catch (const Error& error) {
+    throw Invalid("cannot read the request's body: {}", error.what());
+  }
+  if (!body_.is_object()) throw Invalid("the request's body must be a JSON object");
+  return body_;
+}
+
+}  // namespace tarn::server

@@ -1,0 +1,64 @@
+// One request, as a route's handler sees it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "tarn/base/text.h"
+#include "tarn/server/http.h"
+#include "tarn/server/json.h"
+#include "tarn/server/services.h"
+
+namespace tarn::server {
+
+class Call {
+ public:
+  Call(Services& services, const HttpRequest& http, Caller caller,
+       std::map<std::string, std::string> parameters)
+      : services(services),
+        http(http),
+        catalog(services.catalog.As(std::move(caller))),
+        parameters_(std::move(parameters)),
+        query_(ParseQuery(http.query)) {}
+
+  const Caller& caller() const { return catalog.caller(); }
+
+  // Of the path, unescaped.
+  const std::string& Parameter(const std::string& name) const { return parameters_.at(name); }
+  std::optional<std::string> Query(const std::string& name) const;
+  // Throws unless it is a positive number.
+  int64_t Count(const std::string& name, int64_t fallback) const;
+  // From `before` and `limit`.
+  RecordPage Page() const {
+    return {Count("before", INT64_MAX), std::min<int64_t>(Count("limit", 100), 10'000)};
+  }
+
+  // What the path names: `{namespace}`; `{table}` or `{view}` in it, or the dataset `{id}`.
+  std::string space() const;
+  TableName table() const;
+
+  const std::string& Text(int64_t limit = kLargestBody);
+  // An object, which is empty if there is no body.
+  const Json& Body();
+
+  Services& services;
+  const HttpRequest& http;
+  Catalog catalog;  // As the caller.
+  // Set if an earlier request with the same idempotency key has made the change.
+  std::optional<AuditEntry> done;
+
+ private:
+  std::map<std::string, std::string> parameters_;
+  std::map<std::string, std::string> query_;
+  std::optional<std::string> text_;
+  Json body_;
+};
+
+// From the form that it has in a URL, where the unit separator divides its levels.
+std::string NamespaceFromUrl(std::string text);
+
+// `namespace.table`, as the command line takes it.
+TableName ParseTableName(const std::string& text);
+
+}  // namespace tarn::server

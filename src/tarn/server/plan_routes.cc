@@ -1,0 +1,79 @@
+// Scan planning for REST clients. A plan is made at once, and kept so that it can be read in pages.
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+#include "tarn/iceberg/rest_scan.h"
+#include "tarn/server/iceberg_names.h"
+
+namespace tarn::server {
+namespace {
+
+using iceberg::RestScan;
+
+constexpr size_t kPageSize = 1000;
+
+std::string KeyOf(const FoundTable& table, const std::string& plan) {
+  return table.location() + "\n" + plan;
+}
+
+Json FirstPage(const RestScan& scan, const std::string& plan) {
+  Json reply = scan.Page(0, kPageSize);
+  reply["status"] = "completed";
+  for (size_t first = kPageSize; first < scan.size(); first += kPageSize)
+    reply["plan-tasks"].push_back(fmt::format("{}:{}", plan, first));
+  return reply;
+}
+
+std::shared_ptr<const RestScan> RequirePlan(const Call& call, const std::string& plan,
+                                            const char* error_type) {
+  if (auto scan = call.services.plans.Find(KeyOf(RequireTable(call, call.table()), plan)))
+    return *std::move(scan);
+  throw HttpError(404, error_type,
+                  fmt::format("the plan {} is unknown, or has expired; plan the scan again", plan));
+}
+
+Reply Plan(Call& call) {
+  const FoundTable found = RequireTable(call, call.table());
+  const TablePtr table = call.catalog.LoadTable(call.table());
+  const auto scan = std::make_shared<const RestScan>(
+      dynamic_cast<const iceberg::IcebergTable&>(*table), call.Body());
+  const std::string plan = NewUuid();
+  call.services.plans.Put(KeyOf(found, plan), scan, static_cast<int64_t>(scan->size()) + 10);
+  Json reply = FirstPage(*scan, plan);
+  reply["plan-id"] = plan;
+  return reply;
+}
+
+Reply FetchPlan(Call& call) {
+  const std::string& plan = call.Parameter("plan-id");
+  return FirstPage(*RequirePlan(call, plan, "NoSuchPlanIdException"), plan);
+}
+
+Reply CancelPlan(Call& call) {
+  const std::string& plan = call.Parameter("plan-id");
+  RequirePlan(call, plan, "NoSuchPlanIdException");
+  call.services.plans.Erase(KeyOf(RequireTable(call, call.table()), plan));
+  return {};
+}
+
+Reply FetchTasks(Call& call) {
+  const std::vector<std::string> task = Split(call.Body().at("plan-task").get<std::string>(), ':');
+  const auto scan = RequirePlan(call, task[0], "NoSuchPlanTaskException");
+  const size_t first = ParseNumber<size_t>(task.back()).value_or(SIZE_MAX);
+  if (first >= scan->size())
+    throw HttpError(404, "NoSuchPlanTaskException", "the plan has no such task");
+  return scan->Page(first, kPageSize);
+}
+
+}  // namespace
+
+Routes PlanRoutes() {
+  const Rule reads = Rule::OnTable(Privilege::kSelect);
+  return {
+      {"POST", TablePath("/plan"), "Plan a scan", reads, 200, Plan},
+      {"GET", TablePath("/plan/{plan-id}"), "Fetch a plan again", reads, 200, FetchPlan},
+      {"DELETE", TablePath("/plan/{plan-id}"), "Release a plan", reads, 204, CancelPlan},
+      {"POST", TablePath("/tasks"), "Fetch a further page of a plan", reads, 200, FetchTasks},
+  };
+}
+
+}  // namespace tarn::server

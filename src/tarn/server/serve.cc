@@ -1,0 +1,86 @@
+#include "tarn/server/serve.h"
+
+#include <array>
+#include <condition_variable>
+#include <optional>
+#include <thread>
+
+#include <unistd.h>
+
+#include "tarn/base/http_client.h"
+#include "tarn/base/text.h"
+#include "tarn/server/api.h"
+#include "tarn/server/http_server.h"
+#include "tarn/server/log.h"
+#include "tarn/storage/location.h"
+
+namespace tarn::server {
+namespace {
+
+HostPolicy PolicyFor(const ServeSettings& settings) {
+  HostPolicy policy{IsLoopback(HostOf(settings.listen))};
+  for (const std::string& name : settings.allowed_hosts)
+    policy.names.push_back(Lower(HostOf(name)));
+  if (std::array<char, 256> own{};
+      !policy.is_loopback && gethostname(own.data(), own.size() - 1) == 0)
+    policy.names.insert(policy.names.end(), {Lower(own.data()), Lower(HostOf(settings.listen))});
+  return policy;
+}
+
+void KeepHouse(Services& services, const ServeSettings& settings, const std::stop_token& stop) {
+  constexpr int64_t kDayMs = kSecondsPerDay * 1000;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  for (int minute = 0; !stop.stop_requested(); ++minute) {
+    try {
+      services.sql.CloseIdleSessions();
+      if (minute % 60 == 0)
+        services.catalog.records().ForgetOlderThan(settings.audit_days * kDayMs,
+                                                   settings.report_days * kDayMs);
+    } catch (const std::exception& failure) {
+      Log(Level::kError, "housekeeping", {{"error", failure.what()}});
+    }
+    never.wait_for(lock, stop, std::chrono::minutes(1), [] { return false; });
+  }
+}
+
+}  // namespace
+
+void Serve(Warehouse& warehouse, const ServeSettings& settings,
+           const std::function<void(const Announcement&)>& announce, const std::stop_token& stop) {
+  const HostPolicy hosts = PolicyFor(settings);
+  const bool is_open = settings.services.sign_in.is_open;
+  if (is_open && !hosts.is_loopback) {
+    throw Invalid("--no-auth is refused on {}, which other machines can reach", settings.listen)
+        .Hint("listen on 127.0.0.1, or leave out --no-auth");
+  }
+  std::optional<TlsContext> tls;
+  if (!settings.tls_certificate.empty()) tls.emplace(settings.tls_certificate, settings.tls_key);
+  const Listener listener(settings.listen);
+
+  warehouse.catalog(/*create=*/true);
+  Services services(warehouse, settings.services);
+  Announcement announcement{
+      fmt::format("http{}://{}:{}", tls ? "s" : "",
+                  settings.listen.substr(0, settings.listen.rfind(':')), listener.port()),
+      ParentOf(warehouse.database_file()) + "/admin.credential"};
+  if (is_open || !EnsureAdministrator(services.catalog, announcement.credential_file))
+    announcement.credential_file.clear();
+  Log(Level::kInfo, "started",
+      {{"url", announcement.url}, {"warehouse", warehouse.folder()}, {"version", TARN_VERSION}});
+  if (!tls && !hosts.is_loopback)
+    Log(Level::kWarning, "no-tls",
+        {{"message", "secrets cross the network in the clear; give --tls-cert and --tls-key"}});
+  announce(announcement);
+
+  Api api(services, hosts);
+  const std::jthread housekeeper(
+      [&](const std::stop_token& done) { KeepHouse(services, settings, done); });
+  ServeHttp(
+      listener, tls ? &*tls : nullptr,
+      [&](const HttpRequest& request) { return api.Handle(request); }, stop);
+  Log(Level::kInfo, "stopped");
+}
+
+}  // namespace tarn::server

@@ -1,0 +1,121 @@
+#include "tarn/server/storage_routes.h"
+
+#include "tarn/base/error.h"
+#include "tarn/base/text.h"
+#include "tarn/server/iceberg_names.h"
+#include "tarn/storage/location.h"
+
+namespace tarn::server {
+namespace {
+
+std::string StagedKey(const Call& call, const TableName& name) {
+  return call.caller().name + "\n" + Lower(name.ToString());
+}
+
+FoundTable TableOrStaged(const Call& call) {
+  const TableName name = call.table();
+  auto staged = call.catalog.names().Find(name) ? std::nullopt
+                                                : call.services.staged.Find(StagedKey(call, name));
+  if (staged && !call.services.staged.Find(staged->location())) return *std::move(staged);
+  return RequireTable(call, name);
+}
+
+// Relative to the catalog's address.
+std::string PathOf(const TableName& name) {
+  std::string space = name.space;
+  std::ranges::replace(space, '.', '\x1f');
+  return fmt::format("v1/namespaces/{}/tables/{}", PercentEncode(space), PercentEncode(name.name));
+}
+
+Json KeysConfig(const Call& call, const S3Scope& scope) {
+  const TemporaryKeys keys = call.services.delegation.KeysFor(call.caller(), scope);
+  return {{"s3.access-key-id", keys.access_key},
+          {"s3.secret-access-key", keys.secret_key},
+          {"s3.session-token", keys.session_token},
+          {"s3.session-token-expires-at-ms", std::to_string(keys.expires_ms)}};
+}
+
+Json StoreConfig(S3Service& s3) {
+  Json config = {{"client.region", s3.region()}, {"s3.region", s3.region()}};
+  if (!s3.endpoint().empty())
+    config.update({{"s3.endpoint", s3.endpoint()}, {"s3.path-style-access", "true"}});
+  return config;
+}
+
+// One set of keys covers all the table's folders, and Java's refresh takes no more than one.
+Json Credentials(const FoundTable& table, const S3Scope& scope, const Json& config) {
+  const bool has_one_folder = scope.readable.size() == 1 && scope.writable.size() <= 1 &&
+                              IsWithin(scope.readable[0], table.location());
+  return Json::array({{{"prefix", has_one_folder ? table.location() : "s3"}, {"config", config}}});
+}
+
+Reply LoadCredentials(Call& call) {
+  const FoundTable table = TableOrStaged(call);
+  const S3Scope scope = Delegation::ScopeOf(call.caller(), table);
+  if (scope.readable.empty() || !call.services.delegation.vends_keys())
+    return Json{{"storage-credentials", Json::array()}};
+  return Json{{"storage-credentials", Credentials(table, scope, KeysConfig(call, scope))}};
+}
+
+Reply SignRequest(Call& call) {
+  const S3Scope scope = Delegation::ScopeOf(call.caller(), TableOrStaged(call));
+  const Json& body = call.Body();
+  if (scope.readable.empty()) throw Invalid("only requests for a table on S3 can be signed");
+  S3Request request{body.at("method"), body.at("uri"), body.at("region")};
+  body.at("headers").get_to(request.headers);
+  if (body.contains("body") && !body["body"].is_null()) request.body = body["body"];
+  const S3Request signed_request = call.services.delegation.SignFor(call.caller(), scope, request);
+  return Json{{"uri", signed_request.uri}, {"headers", signed_request.headers}};
+}
+
+}  // namespace
+
+Json StorageAccess(const Call& call, const FoundTable& table) {
+  const S3Scope scope = Delegation::ScopeOf(call.caller(), table);
+  if (scope.readable.empty()) return {{"config", Json::object()}};
+  Delegation& delegation = call.services.delegation;
+  Json config = StoreConfig(delegation.s3());
+  const std::string wanted = Lower(call.http.Header("x-iceberg-access-delegation"));
+  const std::string path = PathOf(table.pointer.name);
+  if (wanted.contains("vended-credentials") && delegation.vends_keys()) {
+    config.update(KeysConfig(call, scope));
+    config["client.refresh-credentials-endpoint"] = path + "/credentials";
+    return {{"config", config}, {"storage-credentials", Credentials(table, scope, config)}};
+  }
+  if (wanted.contains("vended-credentials") || wanted.contains("remote-signing")) {
+    // Java knows the first two. The others are PyIceberg's, which signs only through fsspec.
+    config.update({{"s3.remote-signing-enabled", "true"},
+                   {"signer.endpoint", path + "/sign"},
+                   {"s3.signer.endpoint", path + "/sign"},
+                   {"s3.signer", "S3V4RestSigner"},
+                   {"py-io-impl", "pyiceberg.io.fsspec.FsspecFileIO"}});
+  }
+  return {{"config", config}};
+}
+
+void RememberStaged(const Call& call, const FoundTable& table) {
+  auto kept = std::make_shared<iceberg::TableMetadata>();
+  kept->location = table.location();
+  for (const std::string_view key : {property::kDataPath, property::kMetadataPath}) {
+    if (const auto found = table.stored.metadata->properties.find(key);
+        found != table.stored.metadata->properties.end())
+      kept->properties.insert(*found);
+  }
+  call.services.staged.Put(StagedKey(call, table.pointer.name), {table.pointer, {kept}});
+}
+
+void EndStaging(const Call& call, const std::string& location) {
+  call.services.staged.Put(location, {});
+}
+
+Routes StorageRoutes() {
+  const Rule rule = Rule::AnyOnTable().And(
+      "the caller's grants decide whether files can be read, written and deleted");
+  return {
+      {"GET", TablePath("/credentials"), "Get temporary keys for a table's files", rule, 200,
+       LoadCredentials},
+      {"POST", TablePath("/sign"), "Sign a request for a table's files", rule, 200, SignRequest},
+  };
+}
+
+}  // namespace tarn::server

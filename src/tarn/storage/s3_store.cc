@@ -1,0 +1,123 @@
+// The store that joins S3 to the local file system.
+#include <map>
+#include <thread>
+
+#include <aws/core/utils/HashingUtils.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/DeleteObjectsRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+
+#include "tarn/base/text.h"
+#include "tarn/base/units.h"
+#include "tarn/storage/local_store.h"
+#include "tarn/storage/location.h"
+#include "tarn/storage/s3_clients.h"
+#include "tarn/storage/s3_reader.h"
+#include "tarn/storage/s3_writer.h"
+
+namespace tarn {
+namespace {
+
+namespace model = Aws::S3::Model;
+
+class Store final : public ObjectStore {
+ public:
+  explicit Store(std::shared_ptr<S3Service> s3) : s3_(std::move(s3)) {}
+
+  std::shared_ptr<ObjectReader> Open(const std::string& location) override {
+    return IsRemote(location) ? OpenS3Object(s3_, S3Path::Parse(location)) : local_->Open(location);
+  }
+
+  std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
+    return IsRemote(location) ? CreateS3Object(s3_, S3Path::Parse(location))
+                              : local_->Create(location);
+  }
+
+  void Delete(const std::string& location) override {
+    if (!IsRemote(location)) return local_->Delete(location);
+    const S3Path path = S3Path::Parse(location);
+    const auto outcome = s3_->clients().s3.DeleteObject(
+        model::DeleteObjectRequest().WithBucket(path.bucket).WithKey(path.key));
+    if (!outcome.IsSuccess()) throw S3Failure("delete", path, outcome.GetError());
+  }
+
+  void DeleteAll(std::span<const std::string> locations) override {
+    constexpr size_t kLargestBatch = 1000;
+    std::map<std::string, std::vector<std::string>> batches;
+    std::vector<std::string> failures;
+    for (const std::string& location : locations) {
+      if (!IsRemote(location)) {
+        local_->Delete(location);
+        continue;
+      }
+      auto [bucket, key] = S3Path::Parse(location);
+      auto& keys = batches[bucket];
+      keys.push_back(std::move(key));
+      if (keys.size() == kLargestBatch) DeleteBatch(bucket, std::exchange(keys, {}), failures);
+    }
+    for (auto& [bucket, keys] : batches) DeleteBatch(bucket, std::move(keys), failures);
+    if (failures.empty()) return;
+    const size_t count = failures.size();
+    failures.resize(std::min<size_t>(count, 5));
+    throw Error(ErrorKind::kUnavailable, "cannot delete {}: {}{}", Counted(count, "file"),
+                Join(failures, "; "), count > failures.size() ? "; ..." : "")
+        .Hint("all others were deleted");
+  }
+
+  std::vector<std::string> List(const std::string& folder) override {
+    if (!IsRemote(folder)) return local_->List(folder);
+    const S3Path path = S3Path::Parse(folder);
+    model::ListObjectsV2Request request;
+    request.WithBucket(path.bucket).WithPrefix(path.key.empty() ? "" : path.key + "/");
+    for (std::vector<std::string> locations;;) {
+      const auto page = s3_->clients().s3.ListObjectsV2(request);
+      if (!page.IsSuccess()) throw S3Failure("list", path, page.GetError());
+      for (const auto& object : page.GetResult().GetContents()) {
+        // Some tools mark folders with empty objects.
+        if (!object.GetKey().ends_with('/'))
+          locations.push_back(S3Path{path.bucket, object.GetKey()}.ToString());
+      }
+      if (!page.GetResult().GetIsTruncated()) return locations;
+      request.SetContinuationToken(page.GetResult().GetNextContinuationToken());
+    }
+  }
+
+ private:
+  // A batch succeeds as a whole even where its keys are refused or throttled.
+  void DeleteBatch(const std::string& bucket, std::vector<std::string> keys,
+                   std::vector<std::string>& failures) {
+    using Aws::Utils::HashingUtils;
+    for (int attempt = 0; !keys.empty(); ++attempt) {
+      if (attempt > 0)
+        std::this_thread::sleep_for(std::chrono::milliseconds(S3BackoffMs(attempt - 1)));
+      model::Delete batch;
+      for (const std::string& key : std::exchange(keys, {}))
+        batch.AddObjects(model::ObjectIdentifier().WithKey(key));
+      auto request =
+          model::DeleteObjectsRequest().WithBucket(bucket).WithDelete(batch.WithQuiet(true));
+      request.SetAdditionalCustomHeaderValue(
+          "content-md5",
+          HashingUtils::Base64Encode(HashingUtils::CalculateMD5(request.SerializePayload())));
+      const auto outcome = s3_->clients().s3.DeleteObjects(request);
+      if (!outcome.IsSuccess()) throw S3Failure("delete from", {bucket}, outcome.GetError());
+      for (const model::Error& error : outcome.GetResult().GetErrors()) {
+        const std::string& code = error.GetCode();
+        if (attempt < kS3Retries && (code == "SlowDown" || code == "InternalError")) {
+          keys.push_back(error.GetKey());
+        } else if (code != "NoSuchKey") {
+          failures.push_back(
+              fmt::format("{} ({})", S3Path{bucket, error.GetKey()}.ToString(), code));
+        }
+      }
+    }
+  }
+
+  std::shared_ptr<S3Service> s3_;
+  StorePtr local_ = MakeLocalStore();
+};
+
+}  // namespace
+
+StorePtr MakeStore(std::shared_ptr<S3Service> s3) { return std::make_shared<Store>(std::move(s3)); }
+
+}  // namespace tarn
