@@ -11,21 +11,24 @@ duckdb_folders=(
 )
 jars=(
   org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0
+  org.apache.iceberg:iceberg-aws-bundle:1.12.0
   org.xerial:sqlite-jdbc:3.50.3.0
 )
+kit_pom=${root:?}/tests/interop/kit/pom.xml
 
 TARN_CACHE=$(realpath -ms "${TARN_CACHE:-$HOME/.cache/tarn}")
 export TARN_CACHE
 export TARN_ENV=$TARN_CACHE/env
 export TARN_DUCKDB=$TARN_CACHE/duckdb-$duckdb_version
 export TARN_JARS=$TARN_CACHE/jars
+export TARN_KIT=$TARN_CACHE/kit
 export JAVA_HOME=$TARN_ENV/lib/jvm
 export PATH=$TARN_ENV/bin:$PATH
 # Packages in the user's own site folder would shadow the pinned ones.
 export PYTHONNOUSERSITE=1
 export CCACHE_DIR=$TARN_CACHE/ccache CCACHE_BASEDIR=${root:?} CCACHE_NOHASHDIR=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
-export AWS_EC2_METADATA_DISABLED=true SPARK_LOCAL_IP=127.0.0.1
+export AWS_EC2_METADATA_DISABLED=true MINIO_UPDATE=off SPARK_LOCAL_IP=127.0.0.1
 
 say() { printf 'dev: %s\n' "$*" >&2; }
 
@@ -102,24 +105,35 @@ install_duckdb_headers() (
     --no-same-owner "${duckdb_folders[@]/#/duckdb-$duckdb_version/external/duckdb/}"
 )
 
-install_jars() {
-  say "fetching Iceberg's Spark runtime and the SQLite JDBC driver"
+# maven_dependency GOAL OPTION…
+maven_dependency() {
   # The environment's JDK has its own list of certificate authorities, which lacks any that this
   # system adds for a proxy or a mirror.
   local store options=${MAVEN_OPTS:-}
   for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
     if [[ -r $store ]]; then options="-Djavax.net.ssl.trustStore=$store $options"; fi
   done
+  MAVEN_OPTS=$options mvn --quiet --batch-mode \
+    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1" "${@:2}"
+}
+
+install_jars() {
+  say "fetching Iceberg's Spark runtime and AWS bundle, and the SQLite JDBC driver"
   local jar artifact version wanted=()
   for jar in "${jars[@]}"; do
-    MAVEN_OPTS=$options mvn --quiet --batch-mode \
-      org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
-      -Dartifact="$jar" -DoutputDirectory="$TARN_JARS"
+    maven_dependency copy -Dartifact="$jar" -DoutputDirectory="$TARN_JARS"
     IFS=: read -r _ artifact version <<<"$jar"
     wanted+=(! -name "$artifact-$version.jar")
   done
   # Spark loads the whole folder, so an earlier version must not stay beside its successor.
   find "$TARN_JARS" -name '*.jar' "${wanted[@]}" -delete
+}
+
+# Apart from Spark's jars, whose runtime holds the same classes with their dependencies renamed.
+install_kit() {
+  say "fetching Iceberg's catalog tests and its reference server"
+  rm -rf "$TARN_KIT"
+  maven_dependency copy-dependencies --file "$kit_pom" -DoutputDirectory="$TARN_KIT"
 }
 
 need_env() {
@@ -141,4 +155,9 @@ need_duckdb_headers() {
 need_jars() {
   need_env
   once "$TARN_JARS/.stamp" "${jars[*]}" install_jars
+}
+
+need_kit() {
+  need_env
+  once "$TARN_KIT/.stamp" "$(<"$kit_pom")" install_kit
 }

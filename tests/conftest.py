@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 
+from harness.minio import Bucket, Minio  # noqa: E402
 from harness.tarn import Tarn  # noqa: E402 (has to follow register_assert_rewrite)
 
 
@@ -25,3 +26,23 @@ def db(tarn):
     """The same Tarn, once its warehouse holds the empty namespace `db`."""
     tarn.sql("CREATE DATABASE db")
     return tarn
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    minio = Minio(tmp_path_factory.mktemp("minio"))
+    yield minio
+    minio.close()
+
+
+@pytest.fixture
+def bucket(minio):
+    return Bucket(minio)
+
+
+@pytest.fixture
+def s3_tarn(tmp_path, bucket):
+    """Tarn on a warehouse in the test's bucket."""
+    tarn = bucket.tarn(tmp_path)
+    yield tarn
+    tarn.close()

@@ -11,8 +11,7 @@ DELETED = 2
 
 
 def connect(tarn):
-    database = tarn.warehouse / "catalog.db"
-    return closing(sqlite3.connect(database, timeout=60, isolation_level=None))
+    return closing(sqlite3.connect(tarn.database, timeout=60, isolation_level=None))
 
 
 def location(tarn, table):

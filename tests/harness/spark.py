@@ -33,20 +33,24 @@ def start_spark(directory):
     return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
 
 
-class Spark:
-    """A session whose default catalog is one warehouse, which Tarn has to have created."""
+def jdbc_catalog(warehouse):
+    """The properties that open a local warehouse, which Tarn has to have created."""
+    return {
+        "type": "jdbc",
+        "uri": f"jdbc:sqlite:{warehouse}/catalog.db",
+        "warehouse": str(warehouse),
+        "jdbc.schema-version": "V1",
+    }
 
-    def __init__(self, root_session, warehouse):
-        # The catalog has to be named `tarn`, and a name is bound once in each session.
+
+class Spark:
+    """A session whose default catalog has the given properties."""
+
+    def __init__(self, root_session, catalog):
+        # A JDBC catalog has to be named `tarn`, and a name is bound once in each session.
         self.session = root_session.newSession()
         self.session.conf.set("spark.sql.catalog.tarn", "org.apache.iceberg.spark.SparkCatalog")
-        for key, value in {
-            "type": "jdbc",
-            "uri": f"jdbc:sqlite:{warehouse}/catalog.db",
-            "warehouse": str(warehouse),
-            "jdbc.schema-version": "V1",
-            "cache-enabled": "false",
-        }.items():
+        for key, value in (catalog | {"cache-enabled": "false"}).items():
             self.session.conf.set(f"spark.sql.catalog.tarn.{key}", value)
         self.session.conf.set("spark.sql.defaultCatalog", "tarn")
 
@@ -60,3 +64,11 @@ class Spark:
 
     def arrow(self, query):
         return self.session.sql(query).toArrow()
+
+    def java_table(self, name):
+        """The table as Iceberg's Java API has it."""
+        jvm, session = self.session._jvm, self.session._jsparkSession
+        # Catalogs are looked up in the settings of the thread's active session.
+        jvm.org.apache.spark.sql.classic.SparkSession.setActiveSession(session)
+        self.run(f"DESCRIBE {name}")
+        return jvm.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(session, f"tarn.{name}")

@@ -18,19 +18,28 @@ TIMEOUT = 300
 
 
 class Tarn:
-    """Every call is a new process, started in `directory`, on `directory/warehouse`."""
+    """Every call is a new process, started in `directory`, with the variables of `env`.
 
-    def __init__(self, directory):
+    The warehouse is `directory/warehouse`, or else the `s3://` location given, whose endpoint and
+    keys belong in `env`.
+    """
+
+    def __init__(self, directory, warehouse=None, env=None):
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
-        self.warehouse = self.directory / "warehouse"
+        self.warehouse = warehouse or self.directory / "warehouse"
+        self.database = (self.directory if warehouse else self.warehouse) / "catalog.db"
+        self.env = ({"TARN_CATALOG": f"sqlite:{self.database}"} if warehouse else {}) | (env or {})
 
     def environment(self, overrides=None):
         """The environment of a child process. An override of None unsets the variable."""
-        env = {key: value for key, value in os.environ.items() if not key.startswith("TARN_")}
+        env = {k: v for k, v in os.environ.items() if not k.startswith(("TARN_", "AWS_"))}
+        # The developer's own AWS account stays out of reach.
+        env["AWS_EC2_METADATA_DISABLED"] = "true"
+        env["AWS_CONFIG_FILE"] = env["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
         env["TARN_WAREHOUSE"] = self.warehouse
         env["TARN_HISTORY"] = self.directory / "history"
-        env.update(overrides or {})
+        env |= self.env | (overrides or {})
         return {key: str(value) for key, value in env.items() if value is not None}
 
     def popen(self, *args, env=None, **options):
@@ -97,9 +106,16 @@ class Tarn:
     @cached_property
     def catalog(self):
         """PyIceberg's view of the warehouse, which Tarn has to have created."""
-        database = self.warehouse / "catalog.db"
-        assert database.exists(), "create the warehouse with Tarn first"
-        return SqlCatalog("tarn", uri=f"sqlite:///{database}", warehouse=str(self.warehouse))
+        assert self.database.exists(), "create the warehouse with Tarn first"
+        properties = {"uri": f"sqlite:///{self.database}", "warehouse": str(self.warehouse)}
+        if str(self.warehouse).startswith("s3"):
+            properties |= {
+                "s3.endpoint": self.env.get("TARN_S3_ENDPOINT") or self.env["AWS_ENDPOINT_URL"],
+                "s3.access-key-id": self.env["AWS_ACCESS_KEY_ID"],
+                "s3.secret-access-key": self.env["AWS_SECRET_ACCESS_KEY"],
+                "s3.region": self.env.get("AWS_REGION", "us-east-1"),
+            }
+        return SqlCatalog("tarn", **properties)
 
     def table(self, name):
         """The table as PyIceberg loads it now."""
