@@ -32,7 +32,7 @@ def classpath(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("suite", "subclass", "size"),
-    [("CatalogTests", "Tables", 100), ("ViewCatalogTests", "Views", 50)],
+    [("CatalogTests", "Tables", 109), ("ViewCatalogTests", "Views", 51)],
 )
 def test_passes_all_but_the_documented_cases(tarn, tmp_path, classpath, suite, subclass, size):
     java = ["java", "-XX:TieredStopAtLevel=1", f"-Djava.io.tmpdir={tmp_path}", "-cp", classpath]
