@@ -7,11 +7,16 @@ send an engine to AWS.
 import importlib.resources
 
 import duckdb
+import s3fs
 from pyiceberg.catalog.rest import RestCatalog
 
 from harness.minio import REGION
 
 VENDED, SIGNED = "vended-credentials", "remote-signing"
+
+# PyIceberg's threads would share one file system, and each new thread takes the signer off it for
+# a moment, during which another's request goes out unsigned.
+s3fs.S3FileSystem.cachable = False
 
 
 def s3_endpoint(caller):
