@@ -2,6 +2,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/iceberg/schema_json.h"
 #include "tarn/server/iceberg_names.h"
 #include "tarn/storage/location.h"
 
@@ -63,7 +64,7 @@ Reply SignRequest(Call& call) {
   if (scope.readable.empty()) throw Invalid("only requests for a table on S3 can be signed");
   S3Request request{body.at("method"), body.at("uri"), body.at("region")};
   body.at("headers").get_to(request.headers);
-  if (body.contains("body") && !body["body"].is_null()) request.body = body["body"];
+  request.body = iceberg::Optional<std::string>(body, "body").value_or("");
   const S3Request signed_request = call.services.delegation.SignFor(call.caller(), scope, request);
   return Json{{"uri", signed_request.uri}, {"headers", signed_request.headers}};
 }

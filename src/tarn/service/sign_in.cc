@@ -18,6 +18,11 @@ Error BadToken(std::string_view message) {
       .Hint("sign in with a principal's name and secret at /iceberg/v1/oauth/tokens");
 }
 
+std::string RequireHolder(const Catalog& catalog, const std::string& token) {
+  if (auto holder = catalog.access().HolderOf(token)) return *std::move(holder);
+  throw BadToken("the token is unknown, or has expired");
+}
+
 void WritePrivately(const std::string& file, const std::string& text) {
   unlink(file.c_str());
   const int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -52,9 +57,8 @@ std::string SignIn::Renew(const std::string& token) const {
   if (settings_.is_open) return token;
   std::string next;
   catalog_.Atomically([&] {
-    const auto holder = catalog_.access().HolderOf(token);
-    if (!holder) throw BadToken("the token is unknown, or has expired");
-    next = catalog_.access().IssueToken(*holder, token_seconds() * int64_t{1000});
+    next = catalog_.access().IssueToken(RequireHolder(catalog_, token),
+                                        token_seconds() * int64_t{1000});
   });
   return next;
 }
@@ -66,9 +70,7 @@ Caller SignIn::Identify(const std::string& token) {
     const OidcIdentity identity = oidc_.Verify(token);
     return catalog_.access().CallerFor(std::string(kOidcPrefix) + identity.subject, identity.roles);
   }
-  const auto holder = catalog_.access().HolderOf(token);
-  if (!holder) throw BadToken("the token is unknown, or has expired");
-  return catalog_.access().CallerFor(*holder);
+  return catalog_.access().CallerFor(RequireHolder(catalog_, token));
 }
 
 bool EnsureAdministrator(const Catalog& catalog, const std::string& file) {
