@@ -4,7 +4,11 @@ project(tarn VERSION 0.1.0 LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+# A layer is compiled as one file, since most of the time goes to templates that its files share.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each layer as one file")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# GCC takes the files of such a build for headers, where a type of internal linkage would be a fault.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-subobject-linkage -Werror)
 
 find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
@@ -32,20 +36,15 @@ set(DUCKDB_INCLUDES src/include extension/parquet/include third_party/fastpforli
                     third_party/parquet third_party/thrift)
 list(TRANSFORM DUCKDB_INCLUDES PREPEND ${TARN_DUCKDB}/)
 
-set(COMMON_HEADERS <algorithm> <chrono> <functional> <map> <memory> <mutex> <optional> <ranges>
-                   <set> <span> <stop_token> <string> <unordered_map> <variant> <vector>
-                   <fmt/format.h>)
-
-# One folder of src/tarn is one library. USES names the layers below it, LINKS the outside
-# libraries, and HEAVY the headers worth precompiling.
+# One folder of src/tarn is one library. USES names the layers below it, and LINKS the outside
+# libraries.
 function(tarn_layer name)
-  cmake_parse_arguments(ARG "" "" "USES;LINKS;HEAVY" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS src/tarn/${name}/*.cc)
   list(TRANSFORM ARG_USES PREPEND tarn_)
   add_library(tarn_${name} STATIC ${sources})
   target_include_directories(tarn_${name} PUBLIC src)
   target_link_libraries(tarn_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LINKS})
-  target_precompile_headers(tarn_${name} PRIVATE ${COMMON_HEADERS} ${ARG_HEAVY})
 endfunction()
 
 set(ARROW Arrow::arrow_shared Parquet::parquet_shared)
@@ -55,17 +54,16 @@ tarn_layer(base LINKS Threads::Threads ZLIB::ZLIB CURL::libcurl OpenSSL::Crypto)
 tarn_layer(table USES base LINKS roaring::roaring)
 tarn_layer(storage USES base LINKS ${AWSSDK_LINK_LIBRARIES})
 tarn_layer(avro USES base LINKS ${ARROW} ${JSON})
-tarn_layer(parquet USES table storage LINKS ${ARROW} HEAVY <arrow/api.h> <parquet/metadata.h>)
-tarn_layer(iceberg USES avro parquet LINKS ${JSON} HEAVY <nlohmann/json.hpp>)
+tarn_layer(parquet USES table storage LINKS ${ARROW})
+tarn_layer(iceberg USES avro parquet LINKS ${JSON})
 tarn_layer(catalog USES iceberg LINKS ${SQLITE_LIBRARY})
-tarn_layer(engine USES parquet LINKS ${DUCKDB_LIBRARY} ${ARROW} HEAVY <duckdb.hpp>)
+tarn_layer(engine USES parquet LINKS ${DUCKDB_LIBRARY} ${ARROW})
 tarn_layer(maintenance USES engine)
 tarn_layer(ingest USES engine LINKS ${ARROW} ${JSON} ${ICONV_LIBRARY})
-tarn_layer(sql USES catalog maintenance LINKS ${DUCKDB_LIBRARY} HEAVY <duckdb.hpp>)
+tarn_layer(sql USES catalog maintenance LINKS ${DUCKDB_LIBRARY})
 tarn_layer(service USES sql ingest LINKS jwt-cpp::jwt-cpp ${JSON})
-tarn_layer(server USES service LINKS OpenSSL::SSL ${JSON} HEAVY <nlohmann/json.hpp>)
-tarn_layer(cli USES server LINKS CLI11::CLI11 indicators::indicators ${JSON} ${EDIT_LIBRARY}
-           HEAVY <nlohmann/json.hpp>)
+tarn_layer(server USES service LINKS OpenSSL::SSL ${JSON})
+tarn_layer(cli USES server LINKS CLI11::CLI11 indicators::indicators ${JSON} ${EDIT_LIBRARY})
 # DuckDB has its own Thrift, which must come before the one that Arrow brings.
 foreach(layer engine sql)
   target_include_directories(tarn_${layer} SYSTEM BEFORE PRIVATE ${DUCKDB_INCLUDES})
@@ -84,4 +82,3 @@ add_executable(tarn_unit_tests ${unit_tests})
 target_include_directories(tarn_unit_tests PRIVATE tests)
 target_link_libraries(tarn_unit_tests PRIVATE tarn_service GTest::gtest_main rapidcheck ${ARROW})
 target_compile_options(tarn_unit_tests PRIVATE -O0)
-target_precompile_headers(tarn_unit_tests PRIVATE ${COMMON_HEADERS} <gtest/gtest.h>)

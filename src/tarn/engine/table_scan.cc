@@ -175,7 +175,7 @@ void Read(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
   });
 }
 
-unique_ptr<FunctionData> Bind(ClientContext&, duckdb::TableFunctionBindInput& input,
+unique_ptr<FunctionData> BindScan(ClientContext&, duckdb::TableFunctionBindInput& input,
                               duckdb::vector<duckdb::LogicalType>& types,
                               duckdb::vector<std::string>& names) {
   return ForDuck([&] {
@@ -264,7 +264,7 @@ duckdb::InsertionOrderPreservingMap<std::string> Explain(
 }
 
 duckdb::TableFunction MakeFunction(ScanRegistry& registry) {
-  duckdb::TableFunction function("tarn_scan", {duckdb::LogicalType::BIGINT}, Read, Bind);
+  duckdb::TableFunction function("tarn_scan", {duckdb::LogicalType::BIGINT}, Read, BindScan);
   function.function_info = duckdb::make_shared_ptr<RegistryInfo>(registry);
   function.projection_pushdown = function.filter_pushdown = function.filter_prune = true;
   function.pushdown_complex_filter = PushDown;

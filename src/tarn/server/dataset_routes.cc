@@ -45,7 +45,7 @@ Reply CheckTable(Call& call) {
   return Json{{"Snapshots", report.snapshots}, {"Files", report.files}, {"Faults", report.faults}};
 }
 
-Reply Register(Call& call) {
+Reply RegisterDataset(Call& call) {
   Pointer pointer;
   BlamingCaller([&] {
     pointer = call.catalog.Register(call.table(), call.Body()["Location"],
@@ -102,7 +102,7 @@ Routes DatasetRoutes() {
        "Add an existing table",
        Rule::Administrator(),
        200,
-       Register,
+       RegisterDataset,
        {R"({"Location": "string", "TakeOver": "boolean?", "Moved": "boolean?"})",
         R"({"Namespace": "string", "Table": "string", "MetadataLocation": "string", "ReadOnly": "boolean"})"}},
       {"POST", dataset + "/undrop", "Bring back a dropped table", Rule::OnTable(Privilege::kManage),

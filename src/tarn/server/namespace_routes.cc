@@ -13,7 +13,7 @@ Reply Described(const Call& call, const std::string& space) {
               {"properties", call.catalog.names().PropertiesOf(stored)}};
 }
 
-Reply List(Call& call) {
+Reply ListNamespaces(Call& call) {
   std::string parent = NamespaceFromUrl(call.Query("parent").value_or(""));
   // PyIceberg escapes it twice.
   if (!call.catalog.names().FindNamespace(parent))
@@ -28,7 +28,7 @@ Reply List(Call& call) {
   return reply;
 }
 
-Reply Create(Call& call) {
+Reply CreateNamespace(Call& call) {
   if (call.Body().at("namespace").empty()) throw Invalid("a namespace needs at least one level");
   const std::string space = ParseNamespace(call.Body()["namespace"]);
   if (!call.done && !call.catalog.names().CreateNamespace(
@@ -37,14 +37,14 @@ Reply Create(Call& call) {
   return Described(call, space);
 }
 
-Reply Load(Call& call) { return Described(call, call.space()); }
+Reply LoadNamespace(Call& call) { return Described(call, call.space()); }
 
-Reply Exists(Call& call) {
+Reply NamespaceExists(Call& call) {
   RequireNamespace(call, call.space());
   return {};
 }
 
-Reply Drop(Call& call) {
+Reply DropNamespace(Call& call) {
   const std::string space = RequireNamespace(call, call.space());
   try {
     call.catalog.names().DropNamespace(space);
@@ -81,13 +81,13 @@ Routes NamespaceRoutes() {
   const Rule manages = Rule::OnNamespace(Privilege::kManage);
   return {
       {"GET", all, "List namespaces",
-       Rule::SignedIn().And("it shows what the caller has privileges on"), 200, List},
+       Rule::SignedIn().And("it shows what the caller has privileges on"), 200, ListNamespaces},
       {"POST", all, "Create a namespace", Rule::SignedIn().And("MANAGE on its parent"), 200,
-       Create},
-      {"GET", NamespacePath(), "Load a namespace", Rule::SeesNamespace(), 200, Load},
+       CreateNamespace},
+      {"GET", NamespacePath(), "Load a namespace", Rule::SeesNamespace(), 200, LoadNamespace},
       {"HEAD", NamespacePath(), "Tell whether a namespace exists", Rule::SeesNamespace(), 204,
-       Exists},
-      {"DELETE", NamespacePath(), "Drop an empty namespace", manages, 204, Drop},
+       NamespaceExists},
+      {"DELETE", NamespacePath(), "Drop an empty namespace", manages, 204, DropNamespace},
       {"POST", NamespacePath("/properties"), "Set and remove properties", manages, 200,
        UpdateProperties},
   };

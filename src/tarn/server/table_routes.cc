@@ -37,7 +37,7 @@ HttpResponse Tagged(HttpResponse response, std::string tag) {
   return response;
 }
 
-Reply LoadResult(const Call& call, const FoundTable& table) {
+Reply TableResult(const Call& call, const FoundTable& table) {
   return Tagged(WithMetadata(StorageAccess(call, table), table.stored), TagOf(table.stored));
 }
 
@@ -56,11 +56,11 @@ TableCommit Parsed(const Parse& parse) {
   return commit;
 }
 
-Reply List(Call& call) { return ListRelations(call, Relation::kTable); }
+Reply ListTables(Call& call) { return ListRelations(call, Relation::kTable); }
 
-Reply Create(Call& call) {
+Reply CreateTable(Call& call) {
   const TableName name = NewName(call, Relation::kTable);
-  if (call.done) return LoadResult(call, RequireTable(call, name));
+  if (call.done) return TableResult(call, RequireTable(call, name));
   const std::string uuid = NewUuid();
   const TableCommit commit = Parsed([&] {
     return iceberg::ParseCreateTable(name, call.Body(), uuid,
@@ -77,7 +77,7 @@ Reply Create(Call& call) {
   return Tagged(WithMetadata(access, stored), TagOf(stored));
 }
 
-Reply Register(Call& call) {
+Reply RegisterTable(Call& call) {
   const bool overwrites = Optional<bool>(call.Body(), "overwrite") == true;
   const TableName name = NewName(call, Relation::kTable, overwrites);
   const std::string file = call.Body().at("metadata-location");
@@ -86,10 +86,10 @@ Reply Register(Call& call) {
       call.catalog.Register(name, file,
                             {.take_over = true, .revives = true, .overwrites = overwrites});
     });
-  return LoadResult(call, RequireTable(call, name));
+  return TableResult(call, RequireTable(call, name));
 }
 
-Reply Load(Call& call) {
+Reply LoadTable(Call& call) {
   const std::string snapshots = Lower(call.Query("snapshots").value_or("all"));
   if (snapshots != "all" && snapshots != "refs") throw Invalid("snapshots must be all or refs");
   FoundTable table = RequireTable(call, call.table());
@@ -100,7 +100,7 @@ Reply Load(Call& call) {
   return Tagged(WithMetadata(StorageAccess(call, table), table.stored), tag);
 }
 
-Reply Exists(Call& call) {
+Reply TableExists(Call& call) {
   RequireRelation(call, call.table(), Relation::kTable);
   return {};
 }
@@ -133,7 +133,7 @@ std::vector<StoredMetadata> CommitAll(const Call& call, std::span<const TableCom
   return stored;
 }
 
-Reply Commit(Call& call) {
+Reply CommitTable(Call& call) {
   const TableName name = call.table();
   StoredMetadata stored;
   if (call.done) {
@@ -162,7 +162,7 @@ Reply CommitTransaction(Call& call) {
   return {};
 }
 
-Reply Drop(Call& call) {
+Reply DropTable(Call& call) {
   const std::string purge = Lower(call.Query("purgeRequested").value_or("false"));
   if (purge != "true" && purge != "false") throw Invalid("purgeRequested must be true or false");
   call.catalog.DropTable(RequireRelation(call, call.table(), Relation::kTable).name,
@@ -179,7 +179,7 @@ Reply Unregister(Call& call) {
   return WithMetadata({}, table.stored);
 }
 
-Reply Rename(Call& call) { return RenameRelation(call, Relation::kTable); }
+Reply RenameTable(Call& call) { return RenameRelation(call, Relation::kTable); }
 
 Reply ReportMetrics(Call& call) {
   const FoundTable table = RequireTable(call, call.table());
@@ -197,20 +197,20 @@ Routes TableRoutes() {
   const std::string all = NamespacePath("/tables");
   const Rule manages = Rule::OnTable(Privilege::kManage);
   return {
-      {"GET", all, "List tables", Rule::SeesNamespace(), 200, List},
-      {"POST", all, "Create or stage a table", Rule::OnNamespace(Privilege::kModify), 200, Create},
+      {"GET", all, "List tables", Rule::SeesNamespace(), 200, ListTables},
+      {"POST", all, "Create or stage a table", Rule::OnNamespace(Privilege::kModify), 200, CreateTable},
       {"POST", NamespacePath("/register"), "Register a table", Rule::Administrator(), 200,
-       Register},
-      {"GET", TablePath(), "Load a table", Rule::AnyOnTable(), 200, Load},
-      {"HEAD", TablePath(), "Tell whether a table exists", Rule::AnyOnTable(), 204, Exists},
-      {"POST", TablePath(), "Commit to a table", Rule::AnyOnTable().And(kByChange), 200, Commit},
-      {"DELETE", TablePath(), "Drop or purge a table", manages, 204, Drop},
+       RegisterTable},
+      {"GET", TablePath(), "Load a table", Rule::AnyOnTable(), 200, LoadTable},
+      {"HEAD", TablePath(), "Tell whether a table exists", Rule::AnyOnTable(), 204, TableExists},
+      {"POST", TablePath(), "Commit to a table", Rule::AnyOnTable().And(kByChange), 200, CommitTable},
+      {"DELETE", TablePath(), "Drop or purge a table", manages, 204, DropTable},
       {"POST", TablePath("/unregister"), "Forget a table, and leave its files", manages, 200,
        Unregister},
       {"POST", TablePath("/metrics"), "Report on a scan or commit", Rule::AnyOnTable(), 204,
        ReportMetrics},
       {"POST", "/iceberg/v1/tables/rename", "Rename a table",
-       Rule::SignedIn().And("MANAGE on it, and MODIFY on its new namespace"), 204, Rename},
+       Rule::SignedIn().And("MANAGE on it, and MODIFY on its new namespace"), 204, RenameTable},
       {"POST", "/iceberg/v1/transactions/commit", "Commit to several tables at once",
        Rule::SignedIn().And(kByChange), 204, CommitTransaction},
   };

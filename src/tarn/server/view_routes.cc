@@ -7,7 +7,7 @@
 namespace tarn::server {
 namespace {
 
-Reply LoadResult(const StoredView& view) {
+Reply ViewResult(const StoredView& view) {
   return Json{{"metadata-location", view.file},
               {"metadata", Json::parse(iceberg::ToJsonText(view.metadata))},
               {"config", Json::object()}};
@@ -16,18 +16,18 @@ Reply LoadResult(const StoredView& view) {
 Reply Current(const Call& call, const TableName& name) {
   const auto view = call.catalog.views().Find(name);
   if (!view) throw Missing(name, Relation::kView);
-  return LoadResult(*view);
+  return ViewResult(*view);
 }
 
-Reply List(Call& call) { return ListRelations(call, Relation::kView); }
+Reply ListViews(Call& call) { return ListRelations(call, Relation::kView); }
 
-Reply Create(Call& call) {
+Reply CreateView(Call& call) {
   const TableName name = NewName(call, Relation::kView);
   if (call.done) return Current(call, name);
   std::vector<iceberg::ViewUpdate> updates;
   BlamingCaller([&] { updates = iceberg::ParseCreateView(call.Body()); });
   try {
-    return LoadResult(call.catalog.views().Create(name, updates));
+    return ViewResult(call.catalog.views().Create(name, updates));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kInvalidInput) throw;
     // What Iceberg Java raises when it finds the same fault itself.
@@ -35,7 +35,7 @@ Reply Create(Call& call) {
   }
 }
 
-Reply Register(Call& call) {
+Reply RegisterView(Call& call) {
   const TableName name = NewName(call, Relation::kView);
   if (!call.done)
     BlamingCaller(
@@ -43,29 +43,29 @@ Reply Register(Call& call) {
   return Current(call, name);
 }
 
-Reply Load(Call& call) { return Current(call, call.table()); }
+Reply LoadView(Call& call) { return Current(call, call.table()); }
 
-Reply Exists(Call& call) {
+Reply ViewExists(Call& call) {
   RequireRelation(call, call.table(), Relation::kView);
   return {};
 }
 
-Reply Commit(Call& call) {
+Reply CommitView(Call& call) {
   const TableName name = RequireRelation(call, call.table(), Relation::kView).name;
   if (call.done) return Current(call, name);
   std::vector<iceberg::ViewUpdate> updates;
   BlamingCaller([&] { updates = iceberg::ParseViewUpdates(call.Body()); });
-  return LoadResult(
+  return ViewResult(
       call.catalog.views().Change(name, updates, iceberg::ParseViewRequirements(call.Body())));
 }
 
-Reply Drop(Call& call) {
+Reply DropView(Call& call) {
   call.catalog.names().Remove(RequireRelation(call, call.table(), Relation::kView),
                               Names::Removal::kDrop);
   return {};
 }
 
-Reply Rename(Call& call) { return RenameRelation(call, Relation::kView); }
+Reply RenameView(Call& call) { return RenameRelation(call, Relation::kView); }
 
 }  // namespace
 
@@ -73,16 +73,16 @@ Routes ViewRoutes() {
   const std::string all = NamespacePath("/views");
   const std::string one = all + "/{view}";
   return {
-      {"GET", all, "List views", Rule::SeesNamespace(), 200, List},
-      {"POST", all, "Create a view", Rule::OnNamespace(Privilege::kModify), 200, Create},
+      {"GET", all, "List views", Rule::SeesNamespace(), 200, ListViews},
+      {"POST", all, "Create a view", Rule::OnNamespace(Privilege::kModify), 200, CreateView},
       {"POST", NamespacePath("/register-view"), "Register a view", Rule::Administrator(), 200,
-       Register},
-      {"GET", one, "Load a view", Rule::AnyOnTable(), 200, Load},
-      {"HEAD", one, "Tell whether a view exists", Rule::AnyOnTable(), 204, Exists},
-      {"POST", one, "Commit to a view", Rule::OnTable(Privilege::kModify), 200, Commit},
-      {"DELETE", one, "Drop a view", Rule::OnTable(Privilege::kManage), 204, Drop},
+       RegisterView},
+      {"GET", one, "Load a view", Rule::AnyOnTable(), 200, LoadView},
+      {"HEAD", one, "Tell whether a view exists", Rule::AnyOnTable(), 204, ViewExists},
+      {"POST", one, "Commit to a view", Rule::OnTable(Privilege::kModify), 200, CommitView},
+      {"DELETE", one, "Drop a view", Rule::OnTable(Privilege::kManage), 204, DropView},
       {"POST", "/iceberg/v1/views/rename", "Rename a view",
-       Rule::SignedIn().And("MANAGE on it, and MODIFY on its new namespace"), 204, Rename},
+       Rule::SignedIn().And("MANAGE on it, and MODIFY on its new namespace"), 204, RenameView},
   };
 }
 
