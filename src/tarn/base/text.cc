@@ -142,4 +142,23 @@ std::map<std::string, std::string> ParseQuery(std::string_view text) {
   return parameters;
 }
 
+std::string SnakeCase(std::string_view name) {
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  std::string result;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (i > 0 && is_upper(name[i]) && !is_upper(name[i - 1])) result += '_';
+    result += name[i];
+  }
+  return Lower(result);
+}
+
+std::string PascalCase(std::string_view name) {
+  std::string result;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const auto is_gap = [&](size_t at) { return name[at] == '_' || name[at] == '-'; };
+    if (!is_gap(i)) result += i == 0 || is_gap(i - 1) ? Upper(name.substr(i, 1))[0] : name[i];
+  }
+  return result;
+}
+
 }  // namespace tarn

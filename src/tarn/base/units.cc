@@ -8,6 +8,13 @@
 
 namespace tarn {
 
+namespace {
+
+constexpr std::pair<std::string_view, int64_t> kDurationUnits[] = {
+    {"day", kDayMs}, {"hour", kHourMs}, {"minute", 60'000}, {"second", 1000}};
+
+}  // namespace
+
 int64_t ParseSize(std::string_view text) {
   const size_t split = std::min(text.find_first_not_of("0123456789."), text.size());
   const auto number = ParseNumber<double>(text.substr(0, split));
@@ -36,6 +43,24 @@ std::string FormatSize(int64_t bytes) {
   }
   return fmt::format("{:.1f} {}iB", size, kPrefixes[prefix]);
 }
+
+std::optional<int64_t> ParseDuration(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const auto count = ParseNumber<double>(text.substr(0, text.size() - 1));
+  for (const auto& [name, ms] : kDurationUnits) {
+    if (count >= 0 && text.back() == name[0]) return Scaled(*count, ms);
+  }
+  return std::nullopt;
+}
+
+std::string FormatDuration(int64_t ms) {
+  const auto* unit = std::find_if(std::begin(kDurationUnits), std::end(kDurationUnits) - 1,
+                                  [&](const auto& each) { return ms >= each.second; });
+  const double count = std::round(static_cast<double>(ms) / unit->second * 10) / 10;
+  return fmt::format("{} {}{}", count, unit->first, count == 1 ? "" : "s");
+}
+
+int64_t Scaled(double count, int64_t unit) { return std::llround(std::min(count * unit, 1e17)); }
 
 std::string FormatCount(int64_t count) { return fmt::to_string(fmt::group_digits(count)); }
 

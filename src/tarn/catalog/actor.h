@@ -3,9 +3,11 @@
 #pragma once
 
 #include <array>
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "tarn/base/clock.h"
 #include "tarn/catalog/metadata_cache.h"
@@ -29,6 +31,12 @@ struct Backend {
   MetadataCache metadata;
   // By the hash of a table's name. Commits of one process take turns, so as not to waste work.
   std::array<std::recursive_mutex, 256> turns;
+  // The tables on which this process is running a maintenance job.
+  struct {
+    std::mutex mutex;
+    std::condition_variable_any ended;
+    std::set<std::string> tables;
+  } jobs;
 };
 
 struct Actor {

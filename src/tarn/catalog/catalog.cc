@@ -15,20 +15,13 @@ namespace tarn {
 namespace {
 
 // Every file that the table's metadata reaches.
-std::set<std::string> FilesOf(const iceberg::IcebergTable& table) {
-  const iceberg::TableMetadata& metadata = table.metadata();
-  std::set<std::string> files = {table.base().file};
-  for (const auto& entry : metadata.metadata_log) files.insert(entry.file);
-  for (const auto& snapshot : metadata.snapshots) {
-    files.insert(snapshot->manifest_list);
-    for (const iceberg::ManifestFile& manifest : table.home()->manifests.List(*snapshot)) {
-      if (!files.insert(manifest.path).second) continue;
-      for (const auto entries = table.home()->manifests.Read(manifest, metadata);
-           const auto& entry : *entries) {
-        files.insert(entry.file->path);
-      }
-    }
-  }
+std::set<std::string> FilesOf(const Table& table) {
+  std::set<std::string> files;
+  const auto add = [&](const std::string& path) { files.insert(table.Locate(path)); };
+  const auto graph = table.files();
+  std::ranges::for_each(graph->Roots(), add);
+  graph->Visit(IdsOf(table.versions()), {add, [&](const FilePtr& file, bool) { add(file->path); }},
+               /*may_be_missing=*/true);
   return files;
 }
 
@@ -46,8 +39,11 @@ Catalog Catalog::As(Caller caller) const {
   return other;
 }
 
-StorePtr Catalog::Guarded(StorePtr store, const std::vector<std::string>& folders) const {
-  return caller().is_remote ? Confined(std::move(store), folders) : store;
+StorePtr Catalog::StoreFor(const std::string& location, const Properties& properties) const {
+  const TierPolicy tiers = TierPolicy::Of(properties);
+  const StorePtr store =
+      tiers.mode == TierPolicy::kOff ? actor_.backend->store : TieredStore(actor_, location, tiers);
+  return caller().is_remote ? Confined(store, OwnFolders(location, properties)) : store;
 }
 
 std::optional<FoundTable> Catalog::FindMetadata(const TableName& name) const {
@@ -57,13 +53,12 @@ std::optional<FoundTable> Catalog::FindMetadata(const TableName& name) const {
 TablePtr Catalog::FindTable(const TableName& name) const {
   auto found = FindMetadata(name);
   if (!found) return nullptr;
-  const auto& [read_only, recorded] = found->pointer.registration;
+  const Registration& registration = found->pointer.registration;
   const std::string location = found->location();
-  StorePtr store =
-      Guarded(actor_.backend->store, OwnFolders(location, found->stored.metadata->properties));
-  if (found->is_moved()) store = Relocated(store, recorded, location);
+  StorePtr store = StoreFor(location, found->stored.metadata->properties);
+  if (found->is_moved()) store = Relocated(store, registration.recorded_location, location);
   auto home = std::make_shared<iceberg::Home>(found->pointer.name, location, store,
-                                              actor_.backend->clock, read_only);
+                                              actor_.backend->clock, registration);
   return std::make_shared<iceberg::IcebergTable>(std::move(home), std::move(found->stored));
 }
 
@@ -94,8 +89,7 @@ TablePtr Catalog::NewTable(const TableName& name, const TableDefinition& definit
       definition.location.empty() ? DefaultLocation(stored, uuid) : Absolute(definition.location);
   CheckNewLocation(actor_, stored, location);
   CheckFolders(caller(), {location}, definition.properties);
-  const StorePtr store =
-      Guarded(actor_.backend->store, OwnFolders(location, definition.properties));
+  const StorePtr store = StoreFor(location, definition.properties);
   if (!definition.location.empty() && !store->List(location + "/metadata").empty()) {
     throw Invalid("the location {} already holds a table", location)
         .Hint("add that table with `tarn register`, or choose an empty folder");
@@ -118,6 +112,14 @@ std::vector<iceberg::StoredMetadata> Catalog::CommitForEngine(
 
 iceberg::StoredMetadata Catalog::PreviewForEngine(const iceberg::TableCommit& commit) const {
   return PointerCommitter(actor_, Author::kEngine).Preview(commit);
+}
+
+void Catalog::NoteReads(const FoundTable& table, std::vector<std::string> paths) const {
+  const TierPolicy policy = TierPolicy::Of(table.stored.metadata->properties);
+  if (policy.mode == TierPolicy::kOff) return;
+  std::erase_if(paths, [](const std::string& path) { return !MayHaveTier(path); });
+  for (std::string& path : paths) path = Canonical(path);
+  files().NoteReads(table.location(), paths, actor_.NowMs(), policy.resolution_ms());
 }
 
 Pointer Catalog::Register(const TableName& name, const std::string& location,
@@ -164,7 +166,7 @@ Pointer Catalog::Register(const TableName& name, const std::string& location,
 void Catalog::DropTable(const TableName& name, bool purge) const {
   caller().Require(Privilege::kManage, name);
   const auto table = std::static_pointer_cast<const iceberg::IcebergTable>(LoadTable(name));
-  const bool is_foreign = table->home()->read_only;
+  const bool is_foreign = table->home()->provenance.read_only;
   if (purge && (is_foreign || !GetFlag(table->properties(), property::kGcEnabled, true))) {
     throw Error(ErrorKind::kDenied, "cannot purge {}: {}", table->name().ToString(),
                 is_foreign ? "it is read-only" : "its property gc.enabled is false")
@@ -175,7 +177,7 @@ void Catalog::DropTable(const TableName& name, bool purge) const {
   const std::string& uuid = table->metadata().uuid;
   if (purge && !uuid.empty() && table->location().ends_with(uuid)) {
     // A folder that is named for the table holds nothing else, so leftovers go too.
-    for (std::string& file : store.List(table->location())) files.insert(std::move(file));
+    for (ObjectInfo& file : store.List(table->location())) files.insert(std::move(file.location));
   }
   // A table that another catalog owns is only forgotten, so that it can be registered again.
   using enum Names::Removal;
@@ -185,7 +187,10 @@ void Catalog::DropTable(const TableName& name, bool purge) const {
   std::erase_if(files, [&](const std::string& file) {
     return !IsSafelyWithin(file, {&table->location(), 1});
   });
-  store.DeleteAll(std::vector(files.begin(), files.end()));
+  if (!purge) return;
+  const std::vector doomed(files.begin(), files.end());
+  store.DeleteAll(doomed);
+  this->files().Forget(doomed);
 }
 
 }  // namespace tarn

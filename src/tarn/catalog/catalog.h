@@ -6,7 +6,9 @@
 #include <stop_token>
 
 #include "tarn/catalog/access_store.h"
+#include "tarn/catalog/file_records.h"
 #include "tarn/catalog/names.h"
+#include "tarn/catalog/optimizer_store.h"
 #include "tarn/catalog/records.h"
 #include "tarn/catalog/views.h"
 #include "tarn/iceberg/requirements.h"
@@ -36,6 +38,12 @@ class Catalog {
   Views views() const { return Views(actor_); }
   AccessStore access() const { return AccessStore(actor_); }
   Records records() const { return Records(actor_); }
+  OptimizerStore optimizers() const { return OptimizerStore(actor_); }
+  FileRecords files() const { return FileRecords(actor_); }
+
+  Clock& clock() const { return *actor_.backend->clock; }
+  // Grows whenever any process has changed the catalog.
+  int64_t Generation() const { return actor_.database().Generation(); }
 
   // Makes the changes of names and access in `work` one transaction.
   void Atomically(const std::function<void()>& work) const { actor_.database().Transact(work); }
@@ -69,10 +77,12 @@ class Catalog {
       std::span<const iceberg::TableCommit> commits) const;
   // What the commit would leave, without making it.
   iceberg::StoredMetadata PreviewForEngine(const iceberg::TableCommit& commit) const;
+  // For the table's tiers: an engine is about to read these files.
+  void NoteReads(const FoundTable& table, std::vector<std::string> paths) const;
 
  private:
   // What a table reads and writes through.
-  StorePtr Guarded(StorePtr store, const std::vector<std::string>& folders) const;
+  StorePtr StoreFor(const std::string& location, const Properties& properties) const;
 
   Actor actor_;
 };

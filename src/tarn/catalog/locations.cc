@@ -61,8 +61,9 @@ void CheckNewLocation(const Actor& actor, const TableName& name, const std::stri
   }
   // The files of a table that was unregistered are still in their default location.
   if (!actor.caller.is_administrator() &&
-      std::ranges::any_of(backend.store->List(location),
-                          [](const std::string& file) { return file.contains(".metadata.json"); }))
+      std::ranges::any_of(backend.store->List(location), [](const ObjectInfo& file) {
+        return file.location.contains(".metadata.json");
+      }))
     actor.caller.RequireAdministrator("use a location that already holds a table");
 }
 

@@ -60,6 +60,26 @@ const std::vector<std::vector<std::string_view>> kMigrations = {
          principal TEXT NOT NULL, report TEXT NOT NULL))",
         "CREATE INDEX tarn_reports_tables ON tarn_reports (table_uuid)",
     },
+    {
+        R"(CREATE TABLE tarn_optimizers (
+             scope TEXT NOT NULL, type TEXT NOT NULL, field TEXT NOT NULL, value TEXT NOT NULL,
+             PRIMARY KEY (scope, type, field)))",
+        R"(CREATE TABLE tarn_runs (
+             id INTEGER PRIMARY KEY AUTOINCREMENT, table_id TEXT NOT NULL, type TEXT NOT NULL,
+             status TEXT NOT NULL, started_by TEXT NOT NULL, reason TEXT NOT NULL,
+             started_ms INTEGER NOT NULL, finished_ms INTEGER, files_in INTEGER NOT NULL,
+             bytes_in INTEGER NOT NULL, files_out INTEGER NOT NULL, bytes_out INTEGER NOT NULL,
+             snapshots_expired INTEGER NOT NULL, error TEXT NOT NULL))",
+        "CREATE INDEX tarn_runs_tables ON tarn_runs (table_id, type)",
+        R"(CREATE TABLE tarn_file_uses (
+             location TEXT PRIMARY KEY, read_ms INTEGER, seen_ms INTEGER, seen_tier TEXT)
+             WITHOUT ROWID)",
+        R"(CREATE TABLE tarn_tiered (
+             location TEXT PRIMARY KEY, since_ms INTEGER NOT NULL, reads INTEGER NOT NULL))",
+        "CREATE TABLE tarn_marks (location TEXT PRIMARY KEY, marked_ms INTEGER NOT NULL)",
+        R"(CREATE TABLE tarn_tier_folders (
+             folder TEXT PRIMARY KEY, tier TEXT NOT NULL, is_current INTEGER NOT NULL))",
+    },
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/optimizer_store.h"
 
 namespace tarn {
 namespace {
@@ -87,12 +88,21 @@ void Names::DropNamespace(const std::string& space) const {
   actor_.caller.Require(Privilege::kManage, on);
   actor_.Do(actor_.Entry("drop-namespace", on), [&] {
     actor_.pointers().DropNamespace(space);
+    actor_.database().Run("DELETE FROM tarn_optimizers WHERE scope = ?",
+                          {Scope::OfNamespace(space).key});
     EndGrants(on);
   });
 }
 
 std::vector<Pointer> Names::List(const std::string& space) const {
   std::vector<Pointer> pointers = actor_.pointers().List(space);
+  std::erase_if(pointers,
+                [&](const Pointer& pointer) { return !actor_.caller.HasAny(pointer.name); });
+  return pointers;
+}
+
+std::vector<Pointer> Names::Tables() const {
+  std::vector<Pointer> pointers = actor_.pointers().Tables();
   std::erase_if(pointers,
                 [&](const Pointer& pointer) { return !actor_.caller.HasAny(pointer.name); });
   return pointers;

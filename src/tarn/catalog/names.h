@@ -26,6 +26,8 @@ class Names {
   void DropNamespace(const std::string& space) const;
 
   std::vector<Pointer> List(const std::string& space) const;
+  // Of all namespaces, without views.
+  std::vector<Pointer> Tables() const;
   std::optional<Pointer> Find(const TableName& name) const;
   // Its grants follow it.
   void Rename(const Pointer& pointer, const TableName& to) const;

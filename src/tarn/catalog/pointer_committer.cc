@@ -5,6 +5,8 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/file_records.h"
+#include "tarn/catalog/optimizer_store.h"
 #include "tarn/iceberg/metadata_file.h"
 #include "tarn/storage/location.h"
 #include "tarn/storage/pending_files.h"
@@ -27,6 +29,12 @@ std::vector<std::string> TrimLog(iceberg::TableMetadata& table, const std::strin
   }
   log.erase(log.begin(), log.begin() + std::ssize(dropped));
   return obsolete;
+}
+
+bool IsPaused(const Actor& actor, const FoundTable& table) {
+  const std::string id =
+      iceberg::TableId(*table.stored.metadata, table.location(), table.pointer.registration);
+  return OptimizerStore(actor).FindPause(Scope::OfTable(table.pointer.name, id)).has_value();
 }
 
 std::vector<std::unique_lock<std::recursive_mutex>> TakeTurns(
@@ -58,6 +66,10 @@ PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit&
   iceberg::Draft draft(current.metadata.get());
   const int64_t now = actor_.NowMs();
   for (const iceberg::Update& update : commit.updates) draft.Apply(update, now);
+  if (std::ranges::any_of(commit.updates, [](const iceberg::Update& update) {
+        return std::holds_alternative<iceberg::update::RemoveSnapshots>(update);
+      }))
+    draft.RequireRefsHold();
   if (author_ == Author::kEngine) draft.Validate();
   Authorize(actor_, author_, commit, found ? &*found : nullptr, draft.metadata());
 
@@ -67,6 +79,11 @@ PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit&
   if (found) next->metadata_log.push_back({current.metadata->last_updated_ms, current.file});
   const std::string location = found && found->is_moved() ? found->location() : next->location;
   std::vector<std::string> obsolete = TrimLog(*next, location);
+  if (!obsolete.empty() && IsPaused(actor_, *found)) obsolete.clear();
+  const TierPolicy::Mode tiering = TierPolicy::Of(next->properties).mode;
+  const TierPolicy::Mode old_tiering =
+      found ? TierPolicy::Of(current.metadata->properties).mode : TierPolicy::kOff;
+  if (tiering != old_tiering) RequireTieringAcknowledged(next->properties, IsRemote(location));
   const TableName& name = found ? found->pointer.name : commit.name;
   const std::string file = iceberg::MetadataFolder(next->properties, location) + "/" +
                            iceberg::NextMetadataName(current.file);
@@ -77,7 +94,8 @@ PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit&
            .may_overlap_dropped = true,
            .audit = actor_.Entry(found ? "commit" : "create-table", name, Describe(commit))},
           {next, file, std::make_shared<std::string>(iceberg::ToJsonText(*next))},
-          std::move(obsolete)};
+          std::move(obsolete),
+          tiering != TierPolicy::kOff && old_tiering == TierPolicy::kOff ? location : ""};
 }
 
 iceberg::StoredMetadata PointerCommitter::Preview(const iceberg::TableCommit& commit) const {
@@ -134,6 +152,11 @@ std::vector<iceberg::StoredMetadata> PointerCommitter::Commit(
       throw Conflict("{} has changed since it was read", commits[0].name.ToString());
     prepared.clear();
     for (const iceberg::TableCommit& commit : commits) prepared.push_back(Prepare(commit));
+    // No read of its files has been noted so far. If the commit then fails, this does no harm.
+    for (const Prepared& table : prepared) {
+      if (!table.starts_tiering.empty())
+        FileRecords(actor_).SetWatchedSince(table.starts_tiering, actor_.NowMs());
+    }
   }
   std::vector<iceberg::StoredMetadata> stored;
   for (const Prepared& table : prepared) {

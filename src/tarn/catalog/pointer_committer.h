@@ -26,6 +26,7 @@ class PointerCommitter final : public iceberg::Committer {
     PointerSwap swap;
     iceberg::StoredMetadata next;
     std::vector<std::string> obsolete;  // Metadata files to delete once the commit is durable.
+    std::string starts_tiering;         // The location, if the commit turns tiers on.
   };
 
   Prepared Prepare(const iceberg::TableCommit& commit) const;

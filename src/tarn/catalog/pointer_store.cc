@@ -129,6 +129,8 @@ std::vector<Pointer> PointerStore::List(const std::string& space) {
   return Select("table_namespace = ? ORDER BY table_name", {space});
 }
 
+std::vector<Pointer> PointerStore::Tables() { return Select("iceberg_type IS NOT 'VIEW'", {}); }
+
 std::optional<Pointer> PointerStore::Find(const TableName& name) {
   auto pointers = Select(
       "table_namespace = ?1 COLLATE NOCASE AND table_name = ?2 COLLATE NOCASE "
@@ -138,12 +140,16 @@ std::optional<Pointer> PointerStore::Find(const TableName& name) {
   for (const Values& row :
        database_.Run("SELECT read_only, recorded_location FROM tarn_registrations WHERE folder = ?",
                      {FolderOf(pointers[0].metadata_file)})) {
-    pointers[0].registration = {row[0] != 0, Text(row[1])};
+    pointers[0].registration = {row[0] != 0, Text(row[1]), true};
   }
   return std::move(pointers[0]);
 }
 
 void PointerStore::RequireFreeLocation(const std::string& location, const Overlap& overlap) {
+  for (const Values& row : database_.Run("SELECT folder FROM tarn_tier_folders")) {
+    if (IsWithin(location, Text(row[0])) || IsWithin(Text(row[0]), location))
+      throw Invalid("the location {} overlaps the tier folder {}", location, Text(row[0]));
+  }
   for (const Values& row : database_.Run("SELECT table_namespace, table_name, metadata_location, 0 "
                                          "FROM iceberg_tables WHERE metadata_location IS NOT NULL "
                                          "UNION ALL SELECT table_namespace, table_name, "

@@ -9,15 +9,13 @@
 #include <vector>
 
 #include "tarn/catalog/audit_entry.h"
+#include "tarn/iceberg/commit.h"
 #include "tarn/table/change.h"
 
 namespace tarn {
 
-// What `tarn register` recorded about a table that came from elsewhere.
-struct Registration {
-  bool read_only = false;
-  std::string recorded_location;  // Where a moved table was written; empty if it was not moved.
-};
+// What `tarn register` recorded.
+using Registration = iceberg::Provenance;
 
 struct Pointer {
   TableName name;
@@ -65,9 +63,11 @@ class PointerStore {
   void DropNamespace(const std::string& space);
 
   std::vector<Pointer> List(const std::string& space);
+  // Of all namespaces, without views.
+  std::vector<Pointer> Tables();
   std::optional<Pointer> Find(const TableName& name);
 
-  // Throws unless `location` is clear of every table, dropped ones included.
+  // Throws unless `location` is clear of every table, dropped ones included, and tier folder.
   void RequireFreeLocation(const std::string& location, const Overlap& overlap = {});
 
   // Moves all pointers or none. Throws kConflict if one is no longer at `from`.

@@ -47,6 +47,11 @@ std::optional<AuditEntry> Records::FindRequest(const std::string& prefix) const 
   return rows.empty() ? std::nullopt : std::optional(EntryOf(rows[0]));
 }
 
+void Records::Add(const std::string& action, const TableName& table,
+                  const std::string& detail) const {
+  actor_.Do(actor_.Entry(action, table, detail), [] {});
+}
+
 void Records::AddReport(const FoundTable& table, const std::string& json) const {
   actor_.caller.RequireAny(table.pointer.name);
   actor_.database().Transact([&] {
@@ -72,6 +77,8 @@ void Records::ForgetOlderThan(int64_t audit_ms, int64_t reports_ms) const {
   actor_.caller.RequireAdministrator("delete records");
   actor_.database().Transact([&] {
     actor_.database().Run("DELETE FROM tarn_audit WHERE time_ms < ?", {actor_.NowMs() - audit_ms});
+    actor_.database().Run("DELETE FROM tarn_runs WHERE started_ms < ?",
+                          {actor_.NowMs() - reports_ms});
     actor_.database().Run("DELETE FROM tarn_reports WHERE time_ms < ?",
                           {actor_.NowMs() - reports_ms});
   });

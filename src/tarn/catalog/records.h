@@ -29,10 +29,13 @@ class Records {
   std::vector<AuditEntry> AuditTrail(const std::optional<TableName>& table, RecordPage page) const;
   // A change whose request key starts with `prefix`.
   std::optional<AuditEntry> FindRequest(const std::string& prefix) const;
+  // For a change to files alone, which no commit records.
+  void Add(const std::string& action, const TableName& table, const std::string& detail) const;
 
   void AddReport(const FoundTable& table, const std::string& json) const;
   std::vector<MetricsReport> Reports(const FoundTable& table, RecordPage page) const;
 
+  // The runs of optimizers are kept as long as reports.
   void ForgetOlderThan(int64_t audit_ms, int64_t reports_ms) const;
 
  private:

@@ -32,8 +32,10 @@ Sqlite::Sqlite(std::string path) : path_(std::move(path)) {
   }
   sqlite3_busy_timeout(handle_, kPatienceMs);
   // A commit ends by deleting the journal, and only this level makes that durable.
-  sqlite3_exec(handle_, "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON", nullptr, nullptr,
-               nullptr);
+  // Paths hold partition values, which must not outlast an erasure in free pages.
+  sqlite3_exec(handle_,
+               "PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON",
+               nullptr, nullptr, nullptr);
 }
 
 Sqlite::~Sqlite() {
@@ -88,6 +90,11 @@ std::vector<Values> Sqlite::Run(std::string_view sql, const Values& parameters) 
     }
   }
   return rows;
+}
+
+int64_t Sqlite::Generation() {
+  const std::scoped_lock lock(mutex_);
+  return Run("PRAGMA data_version")[0][0].as<int64_t>() + sqlite3_total_changes64(handle_);
 }
 
 bool Sqlite::TryBegin() {

@@ -29,6 +29,9 @@ class Sqlite {
   // if the commit itself fails. Inside another transaction it is a part of that one.
   void Transact(const std::function<void()>& work);
 
+  // A number that grows whenever any process has written to the database.
+  int64_t Generation();
+
  private:
   sqlite3_stmt* Prepared(std::string_view sql);
   bool TryBegin();

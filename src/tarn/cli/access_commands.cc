@@ -4,11 +4,10 @@
 #include "tarn/base/text.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/cli/replies.h"
 
 namespace tarn::cli {
 namespace {
-
-using Document = nlohmann::ordered_json;
 
 // The members in the given order, under the lower-case keys that commands print.
 Document Picked(const Json& object, std::initializer_list<const char*> keys) {
@@ -71,8 +70,7 @@ int ShowSecret(const Environment& env, const Json& reply, const char* what) {
 
 Json Call(const Environment& env, const std::string& method, const std::string& path,
           const Json& body = nullptr) {
-  if (env.server != nullptr) return env.server->Call(method, path, body);
-  return LocalApi(env.warehouse, /*create=*/body.contains("Name"))->Call(method, path, body);
+  return CallApi(env, method, path, body, /*create=*/body.contains("Name"));
 }
 
 }  // namespace

@@ -25,30 +25,21 @@ std::string Variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-class InProcess final : public ApiClient {
- public:
-  explicit InProcess(Warehouse& warehouse) : services_(warehouse, {}), api_(services_, {}) {}
-
-  Json Call(const std::string& method, const std::string& path, const Json& body) override {
-    const size_t mark = path.find('?');
-    const server::HttpResponse response =
-        api_.HandleLocal({.method = method,
-                          .path = "/api/v1" + path.substr(0, mark),
-                          .query = mark == std::string::npos ? "" : path.substr(mark + 1),
-                          .read_body = [&](int64_t) { return server::Dump(body); }});
-    return Answer(response.status, response.body, path);
-  }
-
- private:
-  server::Services services_;
-  server::Api api_;
-};
-
 }  // namespace
 
-std::unique_ptr<ApiClient> LocalApi(Warehouse& warehouse, bool create) {
+Json CallLocally(Warehouse& warehouse, bool create, const std::string& method,
+                 const std::string& path, const Json& body, const std::stop_token& stop) {
   warehouse.catalog(create);
-  return std::make_unique<InProcess>(warehouse);
+  server::Services services(warehouse, {.sql = {.running = 1}});
+  const size_t mark = path.find('?');
+  const server::HttpResponse response =
+      server::Api(services, {})
+          .HandleLocal({.method = method,
+                        .path = "/api/v1" + path.substr(0, mark),
+                        .query = mark == std::string::npos ? "" : path.substr(mark + 1),
+                        .read_body = [&](int64_t) { return server::Dump(body); },
+                        .is_abandoned = [&] { return stop.stop_requested(); }});
+  return Answer(response.status, response.body, path);
 }
 
 RemoteApi::RemoteApi(ServerSettings settings)

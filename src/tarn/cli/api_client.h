@@ -13,16 +13,10 @@ namespace tarn::cli {
 
 using server::Json;
 
-class ApiClient {
- public:
-  virtual ~ApiClient() = default;
-  // `path` follows /api/v1. Returns null for no content, and throws what the route threw.
-  virtual Json Call(const std::string& method, const std::string& path,
-                    const Json& body = nullptr) = 0;
-};
-
-// With `create`, a missing warehouse is created.
-std::unique_ptr<ApiClient> LocalApi(Warehouse& warehouse, bool create);
+// `path` follows /api/v1. Returns null for no content, and throws what the route threw. With
+// `create`, a missing warehouse is created.
+Json CallLocally(Warehouse& warehouse, bool create, const std::string& method,
+                 const std::string& path, const Json& body, const std::stop_token& stop);
 
 struct ServerSettings {
   std::string url;
@@ -31,12 +25,11 @@ struct ServerSettings {
 };
 
 // Signs in at the first call, and again when its token has expired.
-class RemoteApi final : public ApiClient {
+class RemoteApi {
  public:
   explicit RemoteApi(ServerSettings settings);
 
-  Json Call(const std::string& method, const std::string& path,
-            const Json& body = nullptr) override {
+  Json Call(const std::string& method, const std::string& path, const Json& body = nullptr) {
     return Send(method, path, body, {}, {});
   }
 

@@ -10,8 +10,8 @@
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
+#include "tarn/cli/options.h"
 #include "tarn/cli/output.h"
-#include "tarn/cli/server_options.h"
 #include "tarn/server/call.h"
 #include "tarn/server/log.h"
 #include "tarn/sql/grammar.h"
@@ -19,40 +19,11 @@
 namespace tarn::cli {
 namespace {
 
-// Makes an option's bad value a usage error.
-template <typename Parse>
-CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::string& help,
-                       const Parse& parse) {
-  return command.add_option(
-      name,
-      [name, parse](const CLI::results_t& values) {
-        try {
-          for (const std::string& value : values) parse(value);
-        } catch (const Error& error) {
-          throw CLI::ValidationError(
-              name, error.what() + (error.hint().empty() ? "" : "; " + error.hint()));
-        }
-        return true;
-      },
-      help);
-}
-
-CLI::Option* Repeatable(CLI::Option* option) {
-  return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
 template <typename T>
 T Choice(const std::string& word, const std::map<std::string, T>& choices) {
   if (choices.contains(Lower(word))) return choices.at(Lower(word));
   throw Invalid("\"{}\" is not one of: {}", word,
                 Join(choices | std::views::keys | std::ranges::to<std::vector>(), " "));
-}
-
-std::pair<std::string, std::string> KeyAndValue(const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0)
-    throw Invalid("\"{}\" is not of the form NAME=VALUE", text);
-  return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
 class CommandLine {
@@ -67,7 +38,7 @@ class CommandLine {
     AddGlobalOptions();
     AddSql();
     AddLoad();
-    AddOptimize();
+    AddMaintenanceCommands(app_, action_);
     AddSmallCommands();
     AddServerCommands(app_, action_);
   }
@@ -151,13 +122,30 @@ class CommandLine {
         ->envname("TARN_THREADS")
         ->type_name("N");
     AddParsed(app_, "--memory", "How much memory to use, such as 4GB [80% of it]",
-              [this](const std::string& text) {
-                settings_.resources.memory = ParseSize(text);
-                if (settings_.resources.memory < 32 * kMiB)
-                  throw Invalid("{} is too little; Tarn needs at least 32MiB", text);
-              })
+              [this](const std::string& text) { settings_.resources.memory = ParseMemory(text); })
         ->envname("TARN_MEMORY")
         ->type_name("SIZE");
+    Repeatable(AddParsed(app_, "--tier-folder",
+                         "TIER=FOLDER, where managed tiering moves local files; it is remembered",
+                         [this](const std::string& text) {
+                           for (const std::string& item : Split(text, ',')) {
+                             const auto [tier, folder] = KeyAndValue(item);
+                             if (folder.empty()) throw Invalid("\"{}\" names no folder", item);
+                             settings_.tier_folders[ParseTier(tier)] = folder;
+                           }
+                         }))
+        ->envname("TARN_TIER_FOLDER");
+    Repeatable(
+        AddParsed(
+            app_, "--tier-price",
+            "TIER=DOLLARS for a GB-month [frequent=0.023,infrequent=0.0125,archive-instant=0.004]",
+            [this](const std::string& text) {
+              for (const std::string& item : Split(text, ',')) {
+                const auto [name, dollars] = KeyAndValue(item);
+                settings_.prices.Set(name, dollars);
+              }
+            }))
+        ->envname("TARN_TIER_PRICE");
     app_.add_flag("--json", json_, "Print one JSON document")->envname("TARN_JSON");
     app_.set_config("--config", "", "A TOML file of these options")->envname("TARN_CONFIG");
     app_.allow_config_extras(CLI::config_extras_mode::error);
@@ -237,21 +225,6 @@ class CommandLine {
                      "Leave out columns that the table lacks");
   }
 
-  void AddOptimize() {
-    CLI::App& command = TableCommand(
-        "optimize", "Compact small files, and fold in deletes", [this](const Environment& env) {
-          if (strategy_ == "sort" || strategy_ == "z-order")
-            throw Unsupported("the strategy {} is not supported yet", strategy_)
-                .Hint("use binpack");
-          return RunOptimize(env, table_, optimize_);
-        });
-    command.add_option("--strategy", strategy_, "How to compact")
-        ->check(CLI::IsMember({"auto", "binpack", "sort", "z-order"}));
-    command.add_option("--where", optimize_.where,
-                       "Only files that might hold rows for which this SQL holds");
-    command.add_flag("--dry-run", optimize_.dry_run, "Show the plan, and change nothing");
-  }
-
   void AddSmallCommands() {
     CLI::App& add = TableCommand(
         "register", "Add an existing Iceberg table",
@@ -282,8 +255,7 @@ class CommandLine {
   SqlArguments sql_;
   LoadRequest load_;
   std::string format_;
-  OptimizeRequest optimize_;
-  std::string strategy_;
+
   std::string location_;
   RegisterOptions register_;
   bool deep_ = false;

@@ -5,6 +5,7 @@
 
 #include "tarn/cli/api_client.h"
 #include "tarn/cli/interrupts.h"
+#include "tarn/maintenance/optimize.h"
 #include "tarn/server/serve.h"
 #include "tarn/service/load.h"
 #include "tarn/service/table_jobs.h"

@@ -5,6 +5,7 @@
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/maintenance/runs.h"
 #include "tarn/service/table_jobs.h"
 
 namespace tarn::cli {
@@ -75,7 +76,8 @@ class Demo {
     Say("\n3. Compacting");
     const TableName table{"demo", "events"};
     if (env_.json) {
-      Optimize(env_.warehouse.engine(), env_.warehouse.catalog(), table, {}, stop_);
+      Job job(env_.warehouse.engine(), env_.warehouse.catalog(), table, Privilege::kModify, stop_);
+      Optimize(job, {});
     } else {
       RunOptimize(env_, table, {});
       stop_ = env_.interrupts.Renew();

@@ -3,26 +3,37 @@
 #include <fmt/format.h>
 
 #include "tarn/base/text.h"
+#include "tarn/cli/replies.h"
 
 namespace tarn::cli {
-namespace {
-
-std::string PathOf(const TableName& table, const char* action) {
-  return fmt::format("/datasets/{}/{}", PercentEncode(table.ToString()), action);
-}
-
-}  // namespace
-
 OptimizeReport Optimize(RemoteApi& api, const TableName& table, const OptimizeRequest& request,
                         const std::stop_token& stop) {
-  const Json reply = api.Send("POST", PathOf(table, "optimize"),
-                              {{"Where", request.where}, {"DryRun", request.dry_run}}, stop);
-  OptimizeReport report{.files_in = reply.at("FilesIn"),
-                        .files_out = reply.at("FilesOut"),
-                        .bytes_in = reply.at("BytesIn"),
-                        .bytes_out = reply.at("BytesOut"),
-                        .moved = {reply.at("RowGroupSpliceBytes"), reply.at("PageSpliceBytes"),
-                                  reply.at("RewriteBytes")}};
+  const Json reply = api.Send("POST", DatasetPath(table) + "/optimize",
+                              {{"Where", request.where},
+                               {"DryRun", request.dry_run},
+                               {"Strategy", NameOf(request.strategy)},
+                               {"By", request.columns},
+                               {"IncludeCold", request.include_cold},
+                               {"Full", request.full}},
+                              stop);
+  OptimizeReport report{
+      .files_in = reply.at("FilesIn"),
+      .files_out = reply.at("FilesOut"),
+      .bytes_in = reply.at("BytesIn"),
+      .bytes_out = reply.at("BytesOut"),
+      .moved = {reply.at("RowGroupSpliceBytes"), reply.at("PageSpliceBytes"),
+                reply.at("RewriteBytes")},
+      .strategy = ParseStrategy(reply.at("Strategy").get<std::string>()),
+      .commits = reply.at("Commits"),
+      .conflicts = reply.at("Conflicts"),
+      .tidying =
+          reply.at("MetadataRewrite").is_null() ? "" : reply["MetadataRewrite"].get<std::string>(),
+      .cold_skipped = {reply.at("ColdFilesSkipped"), reply.at("ColdBytesSkipped")},
+      .cold_taken = {.files = reply.at("ColdFilesIncluded"),
+                     .bytes = reply.at("ColdBytesIncluded"),
+                     .savings = reply.at("AddedMonthlyCost"),
+                     .retrieval = reply.at("RetrievalCost"),
+                     .early_deletion = reply.at("EarlyDeletionCost")}};
   for (const Json& group : reply.at("Groups"))
     report.groups.push_back(
         {group.at("Partition"), group.at("Files"), group.at("Bytes"), group.at("Reason")});
@@ -30,14 +41,14 @@ OptimizeReport Optimize(RemoteApi& api, const TableName& table, const OptimizeRe
 }
 
 CheckReport Check(RemoteApi& api, const TableName& table, bool deep, const std::stop_token& stop) {
-  const Json reply = api.Send("POST", PathOf(table, "check"), {{"Deep", deep}}, stop);
+  const Json reply = api.Send("POST", DatasetPath(table) + "/check", {{"Deep", deep}}, stop);
   return {reply.at("Snapshots"), reply.at("Files"), reply.at("Faults")};
 }
 
 Pointer Register(RemoteApi& api, const TableName& table, const std::string& location,
                  RegisterOptions options) {
   const Json reply =
-      api.Call("POST", PathOf(table, "register"),
+      api.Call("POST", DatasetPath(table) + "/register",
                {{"Location", location}, {"TakeOver", options.take_over}, {"Moved", options.moved}});
   return {{reply.at("Namespace"), reply.at("Table")},
           reply.at("MetadataLocation"),
@@ -45,6 +56,8 @@ Pointer Register(RemoteApi& api, const TableName& table, const std::string& loca
           {reply.at("ReadOnly")}};
 }
 
-void Undrop(RemoteApi& api, const TableName& table) { api.Call("POST", PathOf(table, "undrop")); }
+void Undrop(RemoteApi& api, const TableName& table) {
+  api.Call("POST", DatasetPath(table) + "/undrop");
+}
 
 }  // namespace tarn::cli

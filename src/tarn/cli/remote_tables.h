@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tarn/cli/api_client.h"
+#include "tarn/maintenance/optimize.h"
 #include "tarn/service/table_jobs.h"
 
 namespace tarn::cli {

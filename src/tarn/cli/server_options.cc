@@ -1,16 +1,16 @@
-#include "tarn/cli/server_options.h"
-
+// The arguments of serve, principal, role and audit.
 #include <memory>
 
 #include "tarn/base/units.h"
+#include "tarn/cli/options.h"
 
 namespace tarn::cli {
 namespace {
 
 void AddServe(CLI::App& app, Action& chosen) {
   const auto settings = std::make_shared<server::ServeSettings>();
-  CLI::App& command =
-      *app.add_subcommand("serve", "Serve the Iceberg REST catalog, SQL and the API");
+  CLI::App& command = *app.add_subcommand(
+      "serve", "Serve the Iceberg REST catalog, SQL and the API, and run the optimizers");
   command.callback([&chosen, settings] {
     chosen = [settings](const Environment& env) { return RunServe(env, *settings); };
   });
@@ -54,23 +54,24 @@ void AddServe(CLI::App& app, Action& chosen) {
 
   number("--sql-concurrency", sql.running, "Queries that run at once", 1, 1024);
   number("--sql-timeout", sql.seconds, "Seconds that a SQL request may take", 1, 7 * 86'400);
+  AddParsed(
+      command, "--sql-memory", "Memory for each query [--memory divided by --sql-concurrency]",
+      [&sql = settings->services.sql](const std::string& text) { sql.memory = ParseMemory(text); })
+      ->type_name("SIZE");
+  SchedulerSettings& scheduler = settings->scheduler;
+  command.add_flag("--no-maintenance{false}", scheduler.is_enabled,
+                   "Schedule no optimizer in this server");
   command
-      .add_option_function<std::string>(
-          "--sql-memory",
-          [memory = &sql.memory](const std::string& text) {
-            try {
-              *memory = ParseSize(text);
-            } catch (const Error& error) {
-              throw CLI::ValidationError("--sql-memory", error.what());
-            }
-            if (*memory < 32 * kMiB)
-              throw CLI::ValidationError("--sql-memory", "a query needs at least 32MiB");
-          },
-          "Memory for each query [--memory divided by --sql-concurrency]")
+      .add_option("--maintenance-threads", scheduler.budget.threads,
+                  "Threads for all scheduled jobs [half of --threads]")
+      ->check(CLI::Range(1, 1024));
+  AddParsed(command, "--maintenance-memory",
+            "Memory for all scheduled jobs [a quarter of --memory]",
+            [&scheduler](const std::string& text) { scheduler.budget.memory = ParseMemory(text); })
       ->type_name("SIZE");
   number("--audit-days", settings->audit_days, "Days for which the audit trail is kept", 1, 36'500);
-  number("--report-days", settings->report_days, "Days for which engines' metrics reports are kept",
-         1, 36'500);
+  number("--report-days", settings->report_days,
+         "Days for which optimizer runs and engines' metrics reports are kept", 1, 36'500);
 }
 
 void AddAccess(CLI::App& app, Action& chosen) {

@@ -1,4 +1,4 @@
-// load, optimize, check, register and undrop.
+// load, check, register and undrop.
 #include <filesystem>
 #include <iostream>
 
@@ -12,15 +12,10 @@
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
 #include "tarn/cli/remote_tables.h"
+#include "tarn/cli/replies.h"
 
 namespace tarn::cli {
 namespace {
-
-using Document = nlohmann::ordered_json;
-
-void Print(const Document& document) {
-  fmt::println("{}", document.dump(-1, ' ', false, Document::error_handler_t::replace));
-}
 
 // Shows on a terminal only.
 class LoadProgress {
@@ -54,31 +49,6 @@ class LoadProgress {
       indicators::option::ShowPercentage{true}, indicators::option::Stream{std::cerr}};
 };
 
-void PrintCompaction(const std::string& table, const OptimizeReport& report, bool dry_run,
-                     double seconds) {
-  if (report.groups.empty()) return fmt::println("{} has nothing to compact", table);
-  if (dry_run) {
-    std::vector<std::vector<sql::Cell>> rows;
-    rows.reserve(report.groups.size());
-    for (const auto& group : report.groups) {
-      rows.push_back({group.partition.empty() ? "(whole table)" : group.partition,
-                      FormatCount(group.files), FormatSize(group.bytes), group.reason});
-    }
-    PrintTable({{"partition"}, {"files", true}, {"size", true}, {"reason"}}, rows);
-    return fmt::println("Would compact {} ({}) of {}", Counted(report.files_in, "file"),
-                        FormatSize(report.bytes_in), table);
-  }
-  fmt::println("Compacted {}: {} ({}) into {} ({}) in {:.2f} s", table,
-               Counted(report.files_in, "file"), FormatSize(report.bytes_in),
-               Counted(report.files_out, "file"), FormatSize(report.bytes_out), seconds);
-  for (const auto& [way, bytes] : {std::pair("row-group splice", report.moved.row_group_splice),
-                                   {"page splice", report.moved.page_splice},
-                                   {"rewrite", report.moved.rewrite}}) {
-    fmt::println("  {:<16} {:>10} {:>4}%", way, FormatSize(bytes),
-                 bytes * 100 / std::max<int64_t>(report.bytes_in, 1));
-  }
-}
-
 }  // namespace
 
 int RunLoad(const Environment& env, const LoadRequest& request) {
@@ -99,31 +69,6 @@ int RunLoad(const Environment& env, const LoadRequest& request) {
                  Counted(std::ssize(request.files), "file"), report.created ? "the new table " : "",
                  report.table.ToString(), Counted(report.commits, "commit"));
   }
-  return kDone;
-}
-
-int RunOptimize(const Environment& env, const TableName& table, const OptimizeRequest& request) {
-  const Stopwatch watch;
-  const std::stop_token stop = env.interrupts.Renew();
-  const OptimizeReport report =
-      env.server != nullptr
-          ? Optimize(*env.server, table, request, stop)
-          : Optimize(env.warehouse.engine(), env.warehouse.catalog(), table, request, stop);
-  if (!env.json) {
-    PrintCompaction(table.ToString(), report, request.dry_run, watch.Seconds());
-    return kDone;
-  }
-  Document document = {{"table", table.ToString()}, {"dry_run", request.dry_run}};
-  for (const auto& [name, count] : report.Counts()) document[name] = count;
-  document["seconds"] = watch.Seconds();
-  document["groups"] = Document::array();
-  for (const auto& group : report.groups) {
-    document["groups"].push_back({{"partition", group.partition},
-                                  {"files", group.files},
-                                  {"bytes", group.bytes},
-                                  {"reason", group.reason}});
-  }
-  Print(document);
   return kDone;
 }
 

@@ -5,6 +5,7 @@
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
 #include "tarn/engine/duck_types.h"
+#include "tarn/engine/equality_join.h"
 #include "tarn/engine/task_reader.h"
 #include "tarn/engine/to_batch.h"
 
@@ -59,6 +60,10 @@ RowReader::RowReader(Engine& engine, const Table& table, std::vector<Field> colu
     : state_(std::make_unique<State>(engine, table, std::move(columns))) {}
 
 RowReader::~RowReader() = default;
+
+void RowReader::Prepare(std::span<const FileTask> tasks, const std::stop_token& stop) {
+  FromDuck([&] { JoinLargeEqualityDeletes(state_->request, tasks, stop); });
+}
 
 void RowReader::Read(const FileTask& task, const BatchSink& sink, std::optional<size_t> row_group,
                      const RowSet* also_deleted) const {

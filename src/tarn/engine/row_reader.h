@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 
 #include "tarn/engine/engine.h"
 #include "tarn/parquet/batch.h"
@@ -21,6 +22,9 @@ class RowReader {
  public:
   RowReader(Engine& engine, const Table& table, std::vector<Field> columns);
   ~RowReader();
+
+  // Call it first, to keep within memory however large the equality deletes of these tasks are.
+  void Prepare(std::span<const FileTask> tasks, const std::stop_token& stop);
 
   // The whole file, or one row group of it. `also_deleted` rows are left out too.
   void Read(const FileTask& task, const BatchSink& sink, std::optional<size_t> row_group = {},

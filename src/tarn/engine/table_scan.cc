@@ -14,6 +14,7 @@
 #include "tarn/base/units.h"
 #include "tarn/engine/duck_errors.h"
 #include "tarn/engine/duck_types.h"
+#include "tarn/engine/equality_join.h"
 #include "tarn/engine/filter_binding.h"
 #include "tarn/engine/task_reader.h"
 #include "tarn/table/pruning.h"
@@ -87,6 +88,7 @@ class ScanState final : public duckdb::GlobalTableFunctionState {
                                        : HiddenFields(source_.table()).at(id - kFirstHidden));
       }
     }
+    FromDuck([&] { JoinLargeEqualityDeletes(request_, tasks_); });
   }
 
   idx_t MaxThreads() const override {
@@ -176,8 +178,8 @@ void Read(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::Dat
 }
 
 unique_ptr<FunctionData> BindScan(ClientContext&, duckdb::TableFunctionBindInput& input,
-                              duckdb::vector<duckdb::LogicalType>& types,
-                              duckdb::vector<std::string>& names) {
+                                  duckdb::vector<duckdb::LogicalType>& types,
+                                  duckdb::vector<std::string>& names) {
   return ForDuck([&] {
     auto scan = input.info->Cast<RegistryInfo>().registry.Find(input.inputs[0].GetValue<int64_t>());
     for (const Field& field : scan->source().schema().fields) {

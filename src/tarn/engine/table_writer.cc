@@ -22,14 +22,14 @@ namespace {
 constexpr size_t kMostOpenFiles = 64;
 constexpr size_t kBuckets = 256;
 
-Batch Take(const Batch& batch, const std::vector<int32_t>& rows) {
+}  // namespace
+
+Batch TakeRows(const Batch& batch, const std::vector<int32_t>& rows) {
   if (rows.back() - rows.front() + 1 == std::ssize(rows) && std::ranges::is_sorted(rows))
     return batch->Slice(rows.front(), std::ssize(rows));
   const auto indices = std::make_shared<arrow::Int32Array>(rows.size(), arrow::Buffer::Wrap(rows));
   return Check(arrow::compute::Take(arrow::Datum(batch), arrow::Datum(indices))).record_batch();
 }
-
-}  // namespace
 
 int64_t WriteBudget(const Resources& resources) {
   return std::clamp(resources.memory / 16, 4 * kMiB, 256 * kMiB);
@@ -111,7 +111,7 @@ void TableWriter::SetAside(const Batch& batch, std::vector<PartitionRows>& parti
     return true;
   });
   if (!spill_ && !buckets.empty()) spill_ = std::make_unique<BatchSpill>();
-  for (const auto& [bucket, rows] : buckets) spill_->Add(bucket, Take(batch, rows));
+  for (const auto& [bucket, rows] : buckets) spill_->Add(bucket, TakeRows(batch, rows));
 }
 
 void TableWriter::Flush(bool is_last) {
@@ -132,7 +132,7 @@ void TableWriter::Flush(bool is_last) {
     lock.unlock();
     auto out = entry ? std::move(entry.mapped()) : Open(values);
     for (const RowGroup& group :
-         EncodeRows(layout_, rows.empty() ? batches : std::vector{Take(batches[0], rows)},
+         EncodeRows(layout_, rows.empty() ? batches : std::vector{TakeRows(batches[0], rows)},
                     partitions.size() == 1 ? threads_ : 1)) {
       out->Append(group);
     }

@@ -21,6 +21,8 @@ struct PartitionRows {
 // The rows of a batch by their partition in the table's current spec.
 std::vector<PartitionRows> DivideRows(const Table& table, const Batch& batch);
 
+Batch TakeRows(const Batch& batch, const std::vector<int32_t>& rows);
+
 class TableWriter {
  public:
   // Batches have `columns`. Keeps the references to `table` and `files`.

@@ -5,7 +5,6 @@
 #include <ranges>
 #include <utility>
 
-#include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
 #include <parquet_reader.hpp>
 
@@ -24,70 +23,25 @@ using duckdb::Vector;
 
 class PositionFilter final : public duckdb::DeleteFilter {
  public:
-  explicit PositionFilter(const RowSet& deleted) {
-    deleted.ForEach([&](int64_t position) { deleted_.push_back(position); });
-  }
+  explicit PositionFilter(RowSet deleted) : deleted_(std::move(deleted)) {}
 
   idx_t Filter(duckdb::row_t first, idx_t count, SelectionVector& live) override {
     live.Initialize(STANDARD_VECTOR_SIZE);
-    auto next = std::ranges::lower_bound(deleted_, first);
     idx_t kept = 0;
-    for (idx_t i = 0; i < count; ++i) {
-      if (next != deleted_.end() && std::cmp_equal(*next - first, i)) {
-        ++next;
-      } else {
-        live.set_index(kept++, i);
-      }
-    }
+    idx_t next = 0;
+    const auto keep_until = [&](int64_t position) {
+      for (; std::cmp_less(next, position - first); ++next) live.set_index(kept++, next);
+      ++next;
+    };
+    const int64_t end = first + static_cast<int64_t>(count);
+    deleted_.ForEach(keep_until, first, end);
+    keep_until(end);
     return kept;
   }
 
  private:
-  std::vector<int64_t> deleted_;
+  RowSet deleted_;
 };
-
-// The fields of an equality delete, each inside the structs that hold it and nothing else.
-std::vector<Field> KeyColumns(const Table& table, const DataFile& deletes) {
-  if (deletes.equality_ids.empty()) throw Corrupt("{} names no equality fields", deletes.path);
-  std::vector<Field> columns;
-  for (const FieldId id : deletes.equality_ids) {
-    const auto schema = table.SchemaWith(id);
-    if (!schema || !schema->IsScalar(id))
-      throw Corrupt("{} deletes by field {}, which is no column of the table", deletes.path, id);
-    Field column;
-    for (const Field* step : schema->Ancestry(id) | std::views::reverse) {
-      Field inner = std::exchange(column, *step);
-      if (step->id == id) continue;
-      column.type.fields = {std::move(inner)};
-      if (!column.initial_default.is_null()) column.initial_default = Values();
-    }
-    columns.push_back(std::move(column));
-  }
-  return columns;
-}
-
-// Calls `visit` with bytes for each row that are equal just where the keys are, nulls included.
-template <typename Visit>
-void ForEachKey(DataChunk& columns, const Visit& visit) {
-  DataChunk leaves;
-  for (Vector& column : columns.data) {
-    Vector* leaf = &column;
-    for (; leaf->GetType().id() == duckdb::LogicalTypeId::STRUCT;
-         leaf = duckdb::StructVector::GetEntries(*leaf)[0].get()) {
-      leaf->Flatten(columns.size());
-    }
-    leaves.data.emplace_back(*leaf);
-  }
-  leaves.SetCardinality(columns.size());
-  Vector keys(duckdb::LogicalType::BLOB);
-  const duckdb::OrderModifiers order(duckdb::OrderType::ASCENDING,
-                                     duckdb::OrderByNullType::NULLS_FIRST);
-  duckdb::CreateSortKeyHelpers::CreateSortKey(
-      leaves, duckdb::vector<duckdb::OrderModifiers>(leaves.ColumnCount(), order), keys);
-  keys.Flatten(columns.size());
-  for (idx_t i = 0; i < columns.size(); ++i)
-    visit(i, duckdb::FlatVector::GetData<duckdb::string_t>(keys)[i].GetString());
-}
 
 duckdb::vector<duckdb::LogicalType> TypesOf(const std::vector<Field>& fields) {
   duckdb::vector<duckdb::LogicalType> types;
@@ -96,14 +50,6 @@ duckdb::vector<duckdb::LogicalType> TypesOf(const std::vector<Field>& fields) {
 }
 
 }  // namespace
-
-std::shared_ptr<const EqualityKeys::Keys> EqualityKeys::Get(const std::string& path,
-                                                            const std::function<Keys()>& read) {
-  const std::scoped_lock lock(mutex_);
-  auto& keys = files_[path];
-  if (!keys) keys = std::make_shared<Keys>(read());
-  return keys;
-}
 
 duckdb::vector<duckdb::LogicalType> ReadRequest::types() const { return TypesOf(columns); }
 
@@ -192,7 +138,8 @@ struct TaskReader::File {
     equality.keys.push_back(request.equality_keys->Get(deletes->path, [&] {
       EqualityKeys::Keys found;
       TaskReader(keys, {deletes}).ForEachChunk([&](DataChunk& rows) {
-        ForEachKey(rows, [&](idx_t, std::string key) { found.insert(std::move(key)); });
+        ForEachKey(rows, rows.ColumnCount(),
+                   [&](size_t, std::string_view key) { found.emplace(key); });
       });
       return found;
     }));
@@ -224,18 +171,22 @@ TaskReader::TaskReader(const ReadRequest& request, const FileTask& task, int64_t
   File& file = *file_;
   RowSet deleted = request.table.DeletedPositions(task);
   if (also_deleted != nullptr) deleted.AddAll(*also_deleted);
+  const auto& joined = request.equality_keys->deleted_rows;
+  const bool is_joined = !task.deletes.empty() && joined.contains(task.file.get());
+  if (is_joined) deleted.AddAll(joined.at(task.file.get()));
   file.Guard([&] {
     file.Open();
     ColumnMapper mapper(*file.parquet, request.table, *task.file);
     for (const Field& field : request.columns)
       file.columns.push_back(file.Map(mapper, field, number));
     for (const FilePtr& deletes : task.deletes) {
-      if (deletes->content == Content::kEqualityDeletes) file.AddEquality(mapper, deletes);
+      if (deletes->content == Content::kEqualityDeletes && !is_joined)
+        file.AddEquality(mapper, deletes);
     }
     if (file.slots.empty()) file.PositionSlot();
     if (request.filters != nullptr) file.PushFilters();
     if (deleted.size() > 0)
-      file.parquet->deletion_filter = duckdb::make_uniq<PositionFilter>(deleted);
+      file.parquet->deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));
   });
 }
 
@@ -294,7 +245,9 @@ struct TaskReader::Cursor::State {
       Project(equality.columns, keys);
       SelectionVector live(stored.size());
       idx_t count = 0;
-      ForEachKey(keys, [&](idx_t row, const std::string& key) {
+      std::string key;
+      ForEachKey(keys, keys.ColumnCount(), [&](size_t row, std::string_view bytes) {
+        key = bytes;
         if (std::ranges::none_of(equality.keys,
                                  [&](const auto& set) { return set->contains(key); }))
           live.set_index(count++, row);

@@ -11,24 +11,13 @@
 #include <duckdb.hpp>
 
 #include "tarn/engine/engine.h"
+#include "tarn/engine/equality_keys.h"
 #include "tarn/table/table.h"
 
 namespace tarn {
 
 // Not in any file: a number that tells the caller which task a row came from.
 inline constexpr FieldId kTaskNumber = -1;
-
-// The keys of equality delete files, each read once for the tasks that share it. Thread-safe.
-class EqualityKeys {
- public:
-  using Keys = std::unordered_set<std::string>;
-
-  std::shared_ptr<const Keys> Get(const std::string& path, const std::function<Keys()>& read);
-
- private:
-  std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<const Keys>> files_;
-};
 
 // What the tasks of one scan share.
 struct ReadRequest {

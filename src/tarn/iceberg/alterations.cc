@@ -125,6 +125,12 @@ class Alterer {
     Apply(update::RemoveSnapshotRef{change.name});
   }
 
+  void operator()(const alter::Expire& change) {
+    for (const std::string& ref : change.refs) (*this)(alter::DropRef{ref});
+    Apply(update::RemoveSnapshots{change.snapshots});
+    draft_.RequireRefsHold();
+  }
+
   void operator()(const alter::MoveBranch& change) {
     const auto old = table_.refs.find(change.name);
     SnapshotRef ref = old == table_.refs.end() ? SnapshotRef() : old->second;

@@ -3,6 +3,7 @@
 #include "tarn/base/error.h"
 #include "tarn/base/resources.h"
 #include "tarn/iceberg/iceberg_table.h"
+#include "tarn/storage/location.h"
 
 namespace tarn::iceberg {
 namespace {
@@ -36,6 +37,13 @@ std::vector<TablePtr> Attempt(Committer& committer, const Staged& tables) {
 }
 
 }  // namespace
+
+// A copy of a table has the same UUID, and version 1 may have none.
+std::string TableId(const TableMetadata& table, const std::string& location,
+                    const Provenance& provenance) {
+  return provenance.is_registered || table.uuid.empty() ? table.uuid + " " + Canonical(location)
+                                                        : table.uuid;
+}
 
 std::vector<TablePtr> Commit(Committer& committer, std::span<const TablePtr> tables,
                              const std::stop_token& stop) {

@@ -10,6 +10,17 @@
 
 namespace tarn::iceberg {
 
+// What the catalog knows about a table that came from elsewhere.
+struct Provenance {
+  bool read_only = false;
+  std::string recorded_location;  // Where a moved table was written; empty if it was not moved.
+  bool is_registered = false;
+};
+
+// As Table::id.
+std::string TableId(const TableMetadata& table, const std::string& location,
+                    const Provenance& provenance);
+
 class Committer {
  public:
   virtual ~Committer() = default;

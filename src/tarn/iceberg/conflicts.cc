@@ -26,18 +26,30 @@ std::vector<DataFile> TouchedBy(const Change& change) {
   return touched;
 }
 
+bool Repartitions(const Change& change) {
+  return change.kind == Change::kRewrite && !change.added.empty() &&
+         std::ranges::any_of(change.removed, [&](const FilePtr& file) {
+           return file->spec_id != change.added[0]->spec_id;
+         });
+}
+
 // Why `other` is in the way, or nothing.
 std::string Obstacle(const Change& change, const std::vector<DataFile>& touched,
-                     const Snapshot& other, const TableMetadata& table, ManifestReader& reader) {
+                     const Snapshot& other, bool is_caught_up, const TableMetadata& table,
+                     ManifestReader& reader) {
   std::unordered_set<std::string> removed;
-  DeleteIndex deletes;
+  DeleteIndex deletes(table);
   for (const auto& [status, snapshot, file] : ChangesOf(reader, table, other)) {
     const PartitionSpec& spec = table.Spec(file->spec_id);
     if (status == Status::kDeleted) {
       removed.insert(file->path);
-    } else if (file->content != Content::kData) {
-      if (file->content == Content::kPositionDeletes || change.kind == Change::kModify)
-        deletes.Add(file, spec);
+    } else if (file->content == Content::kPositionDeletes) {
+      if (!is_caught_up) deletes.Add(file);
+    } else if (file->content == Content::kEqualityDeletes) {
+      if (change.kind == Change::kModify) deletes.Add(file);
+      // They stay in their partition, which the rows leave or enter.
+      if (spec.is_partitioned() && Repartitions(change))
+        return "deleted rows by key, in " + file->path;
     } else if (change.read_filter && other.operation() != "replace" &&
                MightMatch(*change.read_filter, *file, spec)) {
       return "added rows that this change might have to see, in " + file->path;
@@ -72,10 +84,12 @@ void CheckNoConflict(const Change& change, const TableName& name, const TableMet
 
   const std::vector<DataFile> touched = TouchedBy(change);
   auto reached = current.Head(change.branch);
+  bool is_caught_up = false;
   for (const Snapshot* other : current.Ancestors(reached)) {
-    if (reached == start) return;
+    if (reached == start) break;
+    is_caught_up |= other->id == change.caught_up_to;
     if (read.FindSnapshot(other->id) != nullptr) break;
-    if (const std::string reason = Obstacle(change, touched, *other, current, reader);
+    if (const std::string reason = Obstacle(change, touched, *other, is_caught_up, current, reader);
         !reason.empty()) {
       throw refuse(fmt::format("it conflicts with snapshot {} ({}, {}Z), which {}", other->id,
                                other->operation(), FormatTimestamp(other->timestamp_ms, 1000),

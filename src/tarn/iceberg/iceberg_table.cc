@@ -15,6 +15,7 @@
 #include "tarn/iceberg/scan.h"
 #include "tarn/iceberg/schema_json.h"
 #include "tarn/iceberg/snapshot_writer.h"
+#include "tarn/storage/location.h"
 #include "tarn/storage/pending_files.h"
 
 namespace tarn::iceberg {
@@ -31,6 +32,17 @@ SnapshotId SnapshotAt(const TableMetadata& table, const TableName& name, int64_t
                       ? "nothing has been written to it yet"
                       : fmt::format("its history starts at {}Z",
                                     FormatTimestamp(table.snapshot_log[0].timestamp_ms, 1000)));
+}
+
+// The refs that an alteration moves or drops.
+std::vector<std::string> RefsOf(const Alteration& alteration) {
+  return std::visit(
+      Overloaded{[](const alter::SetRef& change) { return std::vector{change.name}; },
+                 [](const alter::DropRef& change) { return std::vector{change.name}; },
+                 [](const alter::MoveBranch& change) { return std::vector{change.name}; },
+                 [](const alter::Expire& change) { return change.refs; },
+                 [](const auto&) { return std::vector<std::string>(); }},
+      alteration);
 }
 
 bool SameLayout(const TableMetadata& a, const TableMetadata& b) {
@@ -54,6 +66,13 @@ IcebergTable::IcebergTable(std::shared_ptr<Home> home, TableDefinition definitio
     : home_(std::move(home)), draft_(nullptr) {
   definition.location = home_->location;
   Define(draft_, definition, uuid);
+}
+
+std::string IcebergTable::id() const { return TableId(metadata(), location(), home_->provenance); }
+
+std::string IcebergTable::Locate(const std::string& path) const {
+  const std::string& recorded = home_->provenance.recorded_location;
+  return Canonical(recorded.empty() ? path : Relocate(path, recorded, location()));
 }
 
 std::vector<std::pair<std::string, std::string>> IcebergTable::Facts() const {
@@ -81,7 +100,9 @@ std::vector<Version> IcebergTable::versions() const {
 
 std::map<std::string, Ref> IcebergTable::refs() const {
   std::map<std::string, Ref> refs;
-  for (const auto& [name, ref] : metadata().refs) refs[name] = {ref.snapshot, ref.is_branch};
+  for (const auto& [name, ref] : metadata().refs)
+    refs[name] = {ref.snapshot, ref.is_branch, ref.max_ref_age_ms, ref.max_snapshot_age_ms,
+                  ref.min_snapshots};
   return refs;
 }
 
@@ -125,7 +146,7 @@ std::optional<Listing> IcebergTable::Inspect(std::string_view what, const ReadPo
 }
 
 void IcebergTable::RequireOwnership() const {
-  if (home_->read_only) throw ReadOnly(name());
+  if (home_->provenance.read_only) throw ReadOnly(name());
   const auto refuse_foreign = [&](const auto& layouts) {
     for (const auto& [id, layout] : layouts) {
       for (const auto& field : layout.fields) {
@@ -222,17 +243,10 @@ void IcebergTable::CheckAgainst(const TableMetadata& current) const {
   bool has_own_rows = false;
   for (const Step& step : steps_) {
     if (step.index() != 0) {
-      std::visit(
-          [&](const auto& alteration) {
-            if constexpr (requires { read.Head(alteration.name); }) {
-              if (const auto head = current.Head(alteration.name);
-                  head != read.Head(alteration.name)) {
-                throw refuse(
-                    fmt::format("moved \"{}\" to snapshot {}", alteration.name, head.value_or(0)));
-              }
-            }
-          },
-          std::get<Alteration>(step));
+      for (const std::string& ref : RefsOf(std::get<Alteration>(step))) {
+        if (const auto head = current.Head(ref); head != read.Head(ref))
+          throw refuse(fmt::format("moved \"{}\" to snapshot {}", ref, head.value_or(0)));
+      }
       continue;
     }
     const Change& change = std::get<0>(step)->change;

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "tarn/base/clock.h"
+#include "tarn/iceberg/commit.h"
+#include "tarn/iceberg/file_graph.h"
 #include "tarn/iceberg/manifest_reader.h"
 #include "tarn/iceberg/position_deletes.h"
 #include "tarn/iceberg/requirements.h"
@@ -15,12 +17,12 @@ namespace tarn::iceberg {
 // Where a table is, and what all its versions in this process share.
 struct Home {
   Home(TableName name, std::string location, StorePtr store, std::shared_ptr<Clock> clock,
-       bool read_only = false)
+       Provenance provenance = {})
       : name(std::move(name)),
         location(std::move(location)),
         store(std::move(store)),
         clock(std::move(clock)),
-        read_only(read_only),
+        provenance(std::move(provenance)),
         manifests(this->store),
         deletes(this->store) {}
 
@@ -28,7 +30,7 @@ struct Home {
   const std::string location;  // Not the recorded one if the table was moved.
   const StorePtr store;
   const std::shared_ptr<Clock> clock;
-  const bool read_only;
+  const Provenance provenance;
   ManifestReader manifests;
   PositionDeleteReader deletes;
 };
@@ -41,6 +43,8 @@ class IcebergTable final : public Table {
 
   const TableName& name() const override { return home_->name; }
   const std::string& location() const override { return home_->location; }
+  std::string id() const override;
+  bool is_registered() const override { return home_->provenance.is_registered; }
   const Schema& schema() const override { return metadata().schema(); }
   const PartitionSpecs& specs() const override { return metadata().specs; }
   const PartitionSpec& spec() const override { return metadata().spec(); }
@@ -62,6 +66,8 @@ class IcebergTable final : public Table {
   RowSet DeletedPositions(const FileTask& task) const override { return home_->deletes.Read(task); }
   std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const override;
 
+  std::unique_ptr<FileGraph> files() const override { return GraphOf(*this); }
+  std::string Locate(const std::string& path) const override;
   void RequireWritable() const override;
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;
   void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
@@ -70,6 +76,9 @@ class IcebergTable final : public Table {
   }
   TablePtr Stage(Change change, std::shared_ptr<PendingFiles> files) const override;
   TablePtr Stage(const Alteration& alteration) const override;
+  TablePtr RebasedOn(const Table& later) const override {
+    return Rebase(dynamic_cast<const IcebergTable&>(later).base());
+  }
 
   const TableMetadata& metadata() const { return draft_.metadata(); }
   const std::shared_ptr<Home>& home() const { return home_; }

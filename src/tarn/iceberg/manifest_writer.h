@@ -33,4 +33,9 @@ class ManifestWriter {
 
 int64_t TargetManifestSize(const TableMetadata& table);
 
+// Whether it is worth merging with others.
+inline bool IsSmall(const ManifestFile& manifest, const TableMetadata& table) {
+  return manifest.length < TargetManifestSize(table) / 2;
+}
+
 }  // namespace tarn::iceberg

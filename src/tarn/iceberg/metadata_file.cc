@@ -252,7 +252,8 @@ std::string FindMetadataFile(ObjectStore& store, const std::string& location) {
   const std::string folder = BaseName(location) == "metadata" ? location : location + "/metadata";
   std::multimap<int64_t, std::string> files;
   std::optional<int64_t> hinted;
-  for (const std::string& file : store.List(folder)) {
+  for (const ObjectInfo& object : store.List(folder)) {
+    const std::string& file = object.location;
     if (BaseName(file) == "version-hint.text") hinted = ParseNumber<int64_t>(Trim(store.Get(file)));
     if (const auto version = VersionOf(file); version && IsMetadataFile(file))
       files.emplace(*version, file);

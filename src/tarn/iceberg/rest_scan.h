@@ -14,6 +14,7 @@ class RestScan {
   RestScan(const IcebergTable& table, const Json& request);
 
   size_t size() const { return tasks_.size(); }
+  const std::vector<FileTask>& tasks() const { return tasks_; }
   // `file-scan-tasks` and their `delete-files`, of up to `count` tasks.
   Json Page(size_t first, size_t count) const;
 

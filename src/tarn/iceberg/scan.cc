@@ -8,14 +8,14 @@
 namespace tarn::iceberg {
 namespace {
 
-bool Applies(const DataFile& deletes, const DataFile& data) {
-  if (deletes.content == Content::kEqualityDeletes) return data.sequence < deletes.sequence;
-  if (data.sequence > deletes.sequence) return false;
-  const ColumnStats* paths =
-      deletes.referenced_file ? nullptr : deletes.FindStats(hidden::kDeletedPath);
-  if (paths == nullptr || !paths->lower || !paths->upper || paths->lower > paths->upper)
-    return true;
-  return *paths->lower <= data.path && data.path <= *paths->upper;
+// Whether one value, null and NaN included, might be in both.
+bool MightShare(const Range& a, const Range& b, const Type& type) {
+  if (a.may_have_null && b.may_have_null) return true;
+  if (type.is_floating()) return true;
+  const auto is_below = [](const Range& low, const Range& high) {
+    return !low.upper.is_null() && !high.lower.is_null() && Compare(low.upper, high.lower) < 0;
+  };
+  return a.may_have_value && b.may_have_value && !is_below(a, b) && !is_below(b, a);
 }
 
 bool MightHoldMatches(const ManifestFile& manifest, const PartitionSpec& spec,
@@ -34,7 +34,33 @@ bool MightHoldMatches(const ManifestFile& manifest, const PartitionSpec& spec,
 
 }  // namespace
 
-void DeleteIndex::Add(const FilePtr& deletes, const PartitionSpec& spec) {
+bool DeleteIndex::Applies(const DataFile& deletes, const DataFile& data) const {
+  if (deletes.content == Content::kEqualityDeletes) {
+    return data.sequence < deletes.sequence &&
+           std::ranges::all_of(
+               deletes.equality_ids,
+               [&](FieldId id) {
+                 const auto type = key_types_.find(id);
+                 return type == key_types_.end() ||
+                        MightShare(RangeOf(deletes, id, type->second),
+                                   RangeOf(data, id, type->second), type->second);
+               });
+  }
+  if (data.sequence > deletes.sequence) return false;
+  const ColumnStats* paths =
+      deletes.referenced_file ? nullptr : deletes.FindStats(hidden::kDeletedPath);
+  if (paths == nullptr || !paths->lower || !paths->upper || paths->lower > paths->upper)
+    return true;
+  return *paths->lower <= data.path && data.path <= *paths->upper;
+}
+
+void DeleteIndex::Add(const FilePtr& deletes) {
+  const PartitionSpec& spec = table_.Spec(deletes->spec_id);
+  for (const FieldId id : deletes->equality_ids) {
+    if (key_types_.contains(id)) continue;
+    if (const auto schema = table_.SchemaWith(id); schema && schema->IsScalar(id))
+      key_types_[id] = schema->Find(id)->type;
+  }
   if (const auto target = deletes->OnlyTarget()) {
     by_target_[*target].push_back(deletes);
   } else if (deletes->content == Content::kEqualityDeletes && !spec.is_partitioned()) {
@@ -68,7 +94,7 @@ std::vector<FilePtr> DeleteIndex::For(const DataFile& data) const {
 ScanPlan PlanScan(ManifestReader& reader, const TableMetadata& table, const Snapshot& snapshot,
                   const Predicate& filter) {
   ScanPlan plan;
-  DeleteIndex deletes;
+  DeleteIndex deletes(table);
   bool skipped = false;
   for (const ManifestFile& manifest : reader.List(snapshot)) {
     if (manifest.live_files() == 0) continue;
@@ -82,7 +108,7 @@ ScanPlan PlanScan(ManifestReader& reader, const TableMetadata& table, const Snap
          const ManifestEntry& entry : *entries) {
       if (!entry.is_live()) continue;
       if (entry.file->content != Content::kData) {
-        deletes.Add(entry.file, spec);
+        deletes.Add(entry.file);
         continue;
       }
       ++plan.total_files;

@@ -11,10 +11,16 @@ namespace tarn::iceberg {
 // Finds the delete files that apply to a data file. Everything that asks uses this one rule.
 class DeleteIndex {
  public:
-  void Add(const FilePtr& deletes, const PartitionSpec& spec);
+  explicit DeleteIndex(const TableMetadata& table) : table_(table) {}
+
+  void Add(const FilePtr& deletes);
   std::vector<FilePtr> For(const DataFile& data) const;
 
  private:
+  bool Applies(const DataFile& deletes, const DataFile& data) const;
+
+  const TableMetadata& table_;
+  std::unordered_map<FieldId, Type> key_types_;
   std::unordered_map<std::string, std::vector<FilePtr>> by_target_;
   std::unordered_map<std::string, std::vector<FilePtr>> by_partition_;
   std::vector<FilePtr> global_;

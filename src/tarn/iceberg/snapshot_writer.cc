@@ -93,13 +93,14 @@ class SnapshotBuilder {
       if (const auto target = file->OnlyTarget()) unseen.insert(*target);
     }
     unseen.insert(removals.begin(), removals.end());
+    for (const FilePtr& file : request_.change.added) unseen.erase(file->path);
 
-    DeleteIndex index;
+    DeleteIndex index(table_);
     Identities idle;
     ForEachLive(true, [&](const FilePtr& file) {
       unseen.erase(file->Identity());
       idle.insert(file->Identity());
-      index.Add(file, table_.Spec(file->spec_id));
+      index.Add(file);
     });
     ForEachLive(false, [&](const FilePtr& file) {
       unseen.erase(file->path);
@@ -109,9 +110,9 @@ class SnapshotBuilder {
     if (!unseen.empty()) throw Conflict("{} is no longer part of the table", *unseen.begin());
     if (request_.change.kind == Change::kRewrite) {
       for (const FilePtr& file : request_.change.added) {
-        const DataFile output{.spec_id = file->spec_id,
-                              .partition = file->partition,
-                              .sequence = request_.read_sequence};
+        if (file->content != Content::kData) continue;
+        DataFile output = *file;
+        output.sequence = request_.read_sequence;
         // No position delete can name a file that is only now being added.
         for (const FilePtr& deletes : index.For(output)) {
           if (deletes->content == Content::kEqualityDeletes) idle.erase(deletes->Identity());
@@ -148,27 +149,40 @@ class SnapshotBuilder {
     }
   }
 
+  // A compaction merges all that are small. One that moves no file is made just for this, and
+  // also clears out what manifests remember of removed files.
   void MergeInherited() {
-    if (!GetFlag(table_.properties, property::kMergeManifests, true)) return;
-    const auto is_small = [limit = TargetManifestSize(table_) / 2](const ManifestFile& manifest) {
-      return manifest.length < limit;
-    };
+    const bool is_rewrite = request_.change.kind == Change::kRewrite;
+    const bool is_tidying = is_rewrite && request_.change.empty();
+    if (!is_rewrite && !GetFlag(table_.properties, property::kMergeManifests, true)) return;
+    const auto is_small = [&](const ManifestFile& manifest) { return IsSmall(manifest, table_); };
     const int64_t least =
-        std::max<int64_t>(2, GetNumber(table_.properties, property::kMergeCount, 100) - 1);
+        is_rewrite
+            ? 2
+            : std::max<int64_t>(2, GetNumber(table_.properties, property::kMergeCount, 100) - 1);
     std::map<Kind, int64_t> small;
     for (const ManifestFile& manifest : inherited_)
       small[{manifest.has_deletes, manifest.spec_id}] += is_small(manifest);
     std::map<Kind, std::vector<ManifestEntry>> merged;
     std::erase_if(inherited_, [&](const ManifestFile& manifest) {
       const Kind kind{manifest.has_deletes, manifest.spec_id};
-      if (small[kind] < least || !is_small(manifest)) return false;
+      const bool has_removed = manifest.files[static_cast<size_t>(Status::kDeleted)] != 0;
+      if (!(is_small(manifest) && small[kind] >= least) && !(is_tidying && has_removed))
+        return false;
       for (const Entries entries = reader_.Read(manifest, table_);
            const ManifestEntry& entry : *entries) {
         if (entry.is_live()) merged[kind].push_back(Kept(entry));
       }
       return true;
     });
-    for (const auto& [kind, entries] : merged) writer_.Write(entries, manifests_);
+    for (auto& [kind, entries] : merged) {
+      // Each manifest then covers few partitions, and scans skip the others.
+      if (is_rewrite)
+        std::ranges::stable_sort(entries, [](const ManifestEntry& a, const ManifestEntry& b) {
+          return Compare(a.file->partition, b.file->partition) < 0;
+        });
+      writer_.Write(entries, manifests_);
+    }
   }
 
   void AssignRowIds() {

@@ -174,6 +174,10 @@ void Draft::Do(const update::AddSnapshot& u) {
   const Snapshot& snapshot = *u.snapshot;
   if (table.FindSnapshot(snapshot.id) != nullptr)
     throw Invalid("the table already has snapshot {}", snapshot.id);
+  // It would inherit files that were deleted with its parent.
+  if (!is_new_ && snapshot.parent && table.FindSnapshot(snapshot.parent) == nullptr)
+    throw Conflict("snapshot {}, which snapshot {} follows, no longer exists", *snapshot.parent,
+                   snapshot.id);
   const bool has_lineage = table.format_version >= 3;
   if (has_lineage && (!snapshot.first_row_id || !(snapshot.added_rows >= 0) ||
                       snapshot.first_row_id > INT64_MAX - *snapshot.added_rows))
@@ -245,6 +249,13 @@ void Draft::Do(const update::RemoveProperties& u) {
 
 void Draft::Do(const update::ChangeListed& u) { ChangeListed(metadata_.extras, u.key, u.item); }
 
+void Draft::RequireRefsHold() const {
+  for (const auto& [name, ref] : metadata_.refs) {
+    if (metadata_.FindSnapshot(ref.snapshot) == nullptr)
+      throw Conflict("cannot remove snapshot {}: \"{}\" points at it", ref.snapshot, name);
+  }
+}
+
 void Draft::Validate() const {
   const TableMetadata& table = metadata_;
   if (!table.schemas.contains(table.current_schema_id) ||
@@ -253,10 +264,6 @@ void Draft::Validate() const {
     throw Invalid(
         "the commit would leave the table without its location, current schema, default partition "
         "spec or sort order");
-  }
-  for (const auto& [name, ref] : table.refs) {
-    if (table.FindSnapshot(ref.snapshot) == nullptr)
-      throw Conflict("cannot remove snapshot {}: \"{}\" points at it", ref.snapshot, name);
   }
   if (last_schema_ != kLastAdded && table.schemas.contains(last_schema_))
     CheckSchema(*table.schemas.at(last_schema_), table.format_version);

@@ -100,6 +100,9 @@ class Draft {
   // Throws kConflict for a snapshot that was made for older metadata.
   void Apply(Update update, int64_t now_ms);
 
+  // Throws kConflict if a ref points at a snapshot that the updates have removed.
+  void RequireRefsHold() const;
+
   // Throws unless the updates together leave a table that engines can load.
   void Validate() const;
 

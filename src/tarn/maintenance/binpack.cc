@@ -8,6 +8,7 @@
 #include "tarn/base/error.h"
 #include "tarn/engine/row_reader.h"
 #include "tarn/engine/table_writer.h"
+#include "tarn/maintenance/pieces.h"
 #include "tarn/parquet/encoder.h"
 #include "tarn/parquet/file_writer.h"
 #include "tarn/parquet/source_file.h"
@@ -26,16 +27,6 @@ constexpr int64_t kMostJoinedRows = 250'000;
 
 enum class Way { kCopy, kJoin, kRewrite };
 
-// One row group of an input.
-struct Piece {
-  const FileTask* task = nullptr;
-  int row_group = 0;
-  int64_t first_row = 0;
-  int64_t rows = 0;
-  int64_t bytes = 0;  // Its share of the file, footer included.
-  Way way = Way::kRewrite;
-};
-
 // Pieces that become one row group of the output. Units are independent of each other.
 struct Unit {
   size_t group = 0;
@@ -53,50 +44,25 @@ struct Unit {
 
 class Packer {
  public:
-  Packer(Engine& engine, const Table& table)
-      : engine_(engine),
-        table_(table),
-        spliced_(table.schema().fields, table.properties()),
-        lineage_(hidden::WithLineage({}), table.properties()),
-        output_(CarriedColumns(table), table.properties()) {}
+  explicit Packer(const RewriteRequest& request)
+      : request_(request),
+        engine_(request.engine),
+        table_(request.table),
+        spliced_(table_.schema().fields, request.properties()),
+        lineage_(hidden::WithLineage({}), request.properties()),
+        output_(CarriedColumns(table_), request.properties()) {}
 
   const FileLayout& output() const { return output_; }
-
-  std::vector<Piece> Survey(const FileTask& task) const {
-    const DataFile& file = *task.file;
-    if (file.format != kParquetFormat)
-      throw Unsupported("{}: data files in {} are not supported", file.path, file.format);
-    // Most small files have one row group, and need not be opened twice to find that out.
-    const bool is_single = file.split_offsets.size() == 1 && file.rows < kLargeRows;
-    if (is_single)
-      return {{&task, kWholeFile, 0, file.rows, file.size, WayFor(task, file.rows, file.size)}};
-    return Reading(file.path, [&] {
-      const SourceFile source(table_.store()->Open(file.path));
-      std::vector<Piece> pieces;
-      int64_t rows = 0;
-      int64_t unshared = file.size;
-      for (int i = 0; i < source.row_groups(); ++i) {
-        const int64_t bytes = i + 1 < source.row_groups() ? source.Bytes(i) : unshared;
-        pieces.push_back(
-            {&task, i, rows, source.Rows(i), bytes, WayFor(task, source.Rows(i), bytes)});
-        rows += source.Rows(i);
-        unshared -= bytes;
-      }
-      if (rows != file.rows)
-        throw Corrupt("it has {} rows, but the table records {}", rows, file.rows);
-      if (pieces.empty()) pieces.push_back({&task, kWholeFile, 0, 0, file.size});
-      return pieces;
-    });
-  }
 
   // Appends the units of one group.
   void Gather(size_t group, std::span<const Piece> pieces, std::vector<Unit>& units) const {
     std::map<Way, Unit> filling;
     for (const Piece& piece : pieces) {
-      Unit& unit = filling.try_emplace(piece.way, group, piece.way).first->second;
+      const Way way = WayFor(*piece.task, piece.rows, piece.bytes);
+      Unit& unit = filling.try_emplace(way, group, way).first->second;
       unit.Add(piece);
-      if (piece.way == Way::kCopy || unit.rows >= kJoinedRows || unit.bytes >= unit_bytes_) {
-        units.push_back(std::move(filling.extract(piece.way).mapped()));
+      if (way == Way::kCopy || unit.rows >= kJoinedRows || unit.bytes >= unit_bytes_) {
+        units.push_back(std::move(filling.extract(way).mapped()));
       }
     }
     for (auto& [way, tail] : filling) {
@@ -123,8 +89,6 @@ class Packer {
   }
 
  private:
-  static constexpr int kWholeFile = -1;
-
   Way WayFor(const FileTask& task, int64_t rows, int64_t bytes) const {
     if (!task.deletes.empty() || bytes > 3 * output_.row_group_bytes()) return Way::kRewrite;
     if (rows >= kLargeRows || (rows >= kJoinableRows && bytes >= unit_bytes_)) return Way::kCopy;
@@ -142,7 +106,7 @@ class Packer {
         const int row_group = std::max(piece.row_group, 0);
         if (!source.Fits(spliced_) || source.row_groups() == 0 ||
             source.Rows(row_group) != piece.rows ||
-            (piece.row_group == kWholeFile && source.row_groups() != 1)) {
+            (piece.row_group == Piece::kWholeFile && source.row_groups() != 1)) {
           return false;
         }
         RowGroup& input = inputs.emplace_back(source.Copy(row_group, spliced_.leaves().size()));
@@ -205,7 +169,9 @@ class Packer {
   }
 
   std::vector<RowGroup> Rewrite(const Unit& unit) {
-    std::call_once(reader_made_, [&] { reader_.emplace(engine_, table_, output_.fields()); });
+    std::call_once(reader_made_, [&] {
+      reader_.emplace(engine_, table_, output_.fields()).Prepare(request_.tasks(), request_.stop);
+    });
     std::vector<RowGroup> encoded;
     std::vector<Batch> batches;
     int64_t bytes = 0;
@@ -215,30 +181,17 @@ class Packer {
       bytes = 0;
     };
     for (const Piece& piece : unit.pieces) {
-      const DataFile& file = *piece.task->file;
-      const auto row_group =
-          piece.row_group == kWholeFile ? std::nullopt : std::optional<size_t>(piece.row_group);
-      // DuckDB's reader does not look at checksums, and new ones would hide the damage for good.
-      Reading(file.path,
-              [&] { SourceFile(table_.store()->Open(file.path)).VerifyChecksums(row_group); });
-      int64_t rows = 0;
-      reader_->Read(
-          *piece.task,
-          [&](Batch batch) {
-            rows += CountRows(batch);
-            bytes += CountBytes(batch);
-            batches.push_back(std::move(batch));
-            if (bytes >= 2 * unit_bytes_limit_) flush();
-          },
-          row_group);
-      if (piece.task->deletes.empty() && rows != piece.rows) {
-        throw Corrupt("{} gave {} rows where {} were expected", file.path, rows, piece.rows);
-      }
+      ReadPiece(table_, *reader_, piece, [&](Batch batch) {
+        bytes += CountBytes(batch);
+        batches.push_back(std::move(batch));
+        if (bytes >= 2 * unit_bytes_limit_) flush();
+      });
     }
     flush();
     return encoded;
   }
 
+  const RewriteRequest& request_;
   Engine& engine_;
   const Table& table_;
   FileLayout spliced_;
@@ -254,27 +207,23 @@ class Packer {
 
 }  // namespace
 
-PackedFiles BinPack(Engine& engine, const Table& table, std::span<const CompactionGroup> groups,
-                    ObjectStore& files, const std::stop_token& stop) {
-  const int threads = engine.resources().threads;
-  Packer packer(engine, table);
+PackedFiles BinPack(const RewriteRequest& request) {
+  const Table& table = request.table;
+  const int threads = request.engine.resources().threads;
+  Packer packer(request);
   std::vector<Unit> units;
-  for (size_t group = 0; group < groups.size(); ++group) {
-    const auto& tasks = groups[group].tasks;
-    std::vector<std::vector<Piece>> surveys(tasks.size());
-    ParallelFor(tasks.size(), threads, [&](size_t i) { surveys[i] = packer.Survey(tasks[i]); });
-    packer.Gather(group, surveys | std::views::join | std::ranges::to<std::vector>(), units);
-  }
+  for (size_t group = 0; group < request.groups.size(); ++group)
+    packer.Gather(group, PiecesOf(table, request.groups[group].tasks, threads), units);
 
   PackedFiles result;
   std::optional<RollingWriter> out;
   ParallelInOrder(units.size(), threads, [&](size_t i) {
-    ThrowIfStopped(stop);
+    ThrowIfStopped(request.stop);
     return [&, i, row_groups = packer.Build(units[i])] {
       const Unit& unit = units[i];
       const DataFile& like = *unit.pieces[0].task->file;
       if (!out) {
-        out.emplace(files, packer.output(), [&table, &like] {
+        out.emplace(request.files, packer.output(), [&table, &like] {
           return DataFile{.path = table.NewDataPath(table.specs().at(like.spec_id), like.partition),
                           .spec_id = like.spec_id,
                           .partition = like.partition};

@@ -94,22 +94,24 @@ void CheckRows(Engine& engine, const Table& table, const Schema& schema, const F
 }
 
 // A file, and the schema of the newest snapshot that has it.
-struct Sighting {
+struct Encounter {
   FilePtr file;
   std::shared_ptr<const Schema> schema;
   FilePtr target;  // A data file that these deletes apply to.
 };
 
-void CheckFile(Engine& engine, const Table& table, const Sighting& sighting, bool deep) {
-  const DataFile& file = *sighting.file;
-  const auto object = table.store()->Open(file.path);
-  if (object->size() != file.size)
-    throw Corrupt("it has {} bytes, but the table records {}", object->size(), file.size);
+void CheckFile(Engine& engine, const Table& table, const Encounter& encounter, bool deep) {
+  const DataFile& file = *encounter.file;
+  // Opening it would bring a cold file back to the Frequent tier.
+  const auto object = table.store()->Stat(file.path);
+  if (!object) throw NotFound("cannot open {}: No such file or directory", file.path);
+  if (object->size != file.size)
+    throw Corrupt("it has {} bytes, but the table records {}", object->size, file.size);
   if (!deep) return;
-  if (file.format == kParquetFormat) SourceFile(object).VerifyChecksums();
-  if (file.content == Content::kData) CheckRows(engine, table, *sighting.schema, sighting.file);
+  if (file.format == kParquetFormat) SourceFile(table.store()->Open(file.path)).VerifyChecksums();
+  if (file.content == Content::kData) CheckRows(engine, table, *encounter.schema, encounter.file);
   if (file.content != Content::kPositionDeletes) return;
-  const int64_t deleted = table.DeletedPositions({sighting.target, {sighting.file}}).size();
+  const int64_t deleted = table.DeletedPositions({encounter.target, {encounter.file}}).size();
   if (file.is_deletion_vector() && deleted != file.rows)
     throw Corrupt("it deletes {} rows, but the table records {}", deleted, file.rows);
 }
@@ -129,7 +131,7 @@ CheckReport CheckTable(Engine& engine, const Table& table, bool deep, const std:
       faults.insert(error.what());
     }
   };
-  std::vector<Sighting> sightings;
+  std::vector<Encounter> encounters;
   std::unordered_set<std::string> seen;
   const std::vector<Version> versions = table.versions();
   for (const Version& version : versions | std::views::reverse) {
@@ -139,20 +141,20 @@ CheckReport CheckTable(Engine& engine, const Table& table, bool deep, const std:
       for (const ScanPlan plan = table.Plan(point, {}); const FileTask& task : plan.tasks) {
         if (!live.insert(task.file->path).second)
           throw Corrupt("snapshot {} lists {} twice", version.id, task.file->path);
-        if (seen.insert(task.file->path).second) sightings.push_back({task.file, point.schema});
+        if (seen.insert(task.file->path).second) encounters.push_back({task.file, point.schema});
         for (const FilePtr& deletes : task.deletes) {
           if (seen.insert(deletes->Identity()).second)
-            sightings.push_back({deletes, point.schema, task.file});
+            encounters.push_back({deletes, point.schema, task.file});
         }
       }
     });
   }
-  ParallelFor(sightings.size(), engine.resources().threads, [&](size_t i) {
+  ParallelFor(encounters.size(), engine.resources().threads, [&](size_t i) {
     attempt([&] {
-      Reading(sightings[i].file->path, [&] { CheckFile(engine, table, sightings[i], deep); });
+      Reading(encounters[i].file->path, [&] { CheckFile(engine, table, encounters[i], deep); });
     });
   });
-  return {std::ssize(versions), std::ssize(sightings), {faults.begin(), faults.end()}};
+  return {std::ssize(versions), std::ssize(encounters), {faults.begin(), faults.end()}};
 }
 
 }  // namespace tarn

@@ -1,10 +1,12 @@
 // Compacts a table: plans, executes and commits.
 #pragma once
 
-#include <functional>
-#include <stop_token>
+#include <string>
+#include <vector>
 
-#include "tarn/maintenance/binpack.h"
+#include "tarn/maintenance/job.h"
+#include "tarn/maintenance/rewrite.h"
+#include "tarn/maintenance/tier_costs.h"
 
 namespace tarn {
 
@@ -12,6 +14,12 @@ struct OptimizeRequest {
   std::string branch{kMainBranch};
   std::string where;  // SQL that chooses files; empty for all.
   bool dry_run = false;
+  // What these leave open comes from the table's compaction optimizer.
+  Strategy strategy = Strategy::kAuto;
+  std::string columns;
+  bool include_cold = false;
+  bool full = false;          // Takes every file, in order or not.
+  bool is_automatic = false;  // Goes by the optimizer's thresholds too.
 };
 
 struct OptimizeReport {
@@ -22,25 +30,36 @@ struct OptimizeReport {
     std::string reason;
   };
 
+  // The first seven numbers by the names that SQL and JSON give them.
+  std::vector<std::pair<std::string, int64_t>> Counts() const;
+
   std::vector<Group> groups;
   int64_t files_in = 0;
   int64_t files_out = 0;
   int64_t bytes_in = 0;
   int64_t bytes_out = 0;
   BytesMoved moved;
-
-  // The numbers above by the names that SQL and JSON give them.
-  std::vector<std::pair<std::string, int64_t>> Counts() const;
+  Strategy strategy = Strategy::kBinpack;
+  int64_t commits = 0;
+  int64_t conflicts = 0;  // That made it rewrite files again.
+  std::string tidying;    // Why the metadata alone is rewritten, if it is.
+  TierCost cold_skipped;
+  TierCost cold_taken;
 };
 
-// How maintenance reaches the catalog, which is not a layer below it.
-struct TableAccess {
-  std::function<TablePtr()> load;
-  std::function<void(const TablePtr&)> commit;
-};
+// What a compaction of the job's table would do now. It reads metadata only.
+struct CompactionOutlook {
+  bool has_work() const { return !plan.groups.empty() || !tidying.empty(); }
 
-// If another writer deletes rows from the inputs meanwhile, plans again a few times.
-OptimizeReport Optimize(Engine& engine, const TableAccess& access, const OptimizeRequest& request,
-                        const std::stop_token& stop);
+  CompactionPolicy policy;
+  CompactionPlan plan;
+  std::string tidying;
+  TierCost cold;  // The files that qualify but are cold.
+};
+CompactionOutlook Foresee(const Job& job, const OptimizeRequest& request);
+
+// Commits in parts, and counts each in `report` as it lands. A part that conflicts is done again,
+// and then carries over the deletes that land meanwhile.
+void Compact(Job& job, const OptimizeRequest& request, OptimizeReport& report);
 
 }  // namespace tarn

@@ -94,6 +94,16 @@ void SurveyPages(const parquet::ColumnDescriptor& column, Chunk& chunk) {
   }
 }
 
+void VerifyChunk(const Chunk& chunk, const parquet::ColumnDescriptor& column) {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  const auto pages =
+      parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(chunk.bytes),
+                                chunk.values, arrow::Compression::UNCOMPRESSED, properties, column);
+  while (pages->NextPage()) {
+  }
+}
+
 }  // namespace
 
 SourceFile::SourceFile(const std::shared_ptr<ObjectReader>& reader) {
@@ -112,21 +122,17 @@ SourceFile::SourceFile(const std::shared_ptr<arrow::Buffer>& bytes)
       footer_(parquet::ReadMetaData(input_)) {}
 
 void VerifyChecksums(const RowGroup& group, const parquet::SchemaDescriptor& schema) {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  for (int column = 0; const Chunk& chunk : group.chunks) {
-    const auto pages = parquet::PageReader::Open(
-        std::make_shared<arrow::io::BufferReader>(chunk.bytes), chunk.values,
-        arrow::Compression::UNCOMPRESSED, properties, *schema.Column(column++));
-    while (pages->NextPage()) {
-    }
-  }
+  for (int column = 0; const Chunk& chunk : group.chunks)
+    VerifyChunk(chunk, *schema.Column(column++));
 }
 
 void SourceFile::VerifyChecksums(std::optional<size_t> group) const {
   for (int i = 0; i < row_groups(); ++i) {
-    if (std::cmp_equal(group.value_or(i), i) && Rows(i) > 0)
-      tarn::VerifyChecksums(Copy(i, footer_->num_columns()), *footer_->schema());
+    if (std::cmp_equal(group.value_or(i), i) && Rows(i) > 0) {
+      // A column at a time, since another writer's row group may be larger than memory.
+      for (int column = 0; column < footer_->num_columns(); ++column)
+        VerifyChunk(CopyChunk(i, column), *footer_->schema()->Column(column));
+    }
   }
 }
 

@@ -42,6 +42,12 @@ std::optional<std::string> Call::Query(const std::string& name) const {
   return found == query_.end() ? std::nullopt : std::optional(found->second);
 }
 
+int64_t Call::CountQuery(const std::string& name) const {
+  return std::ranges::count_if(Split(http.query, '&'), [&](const std::string& part) {
+    return part.starts_with(name + "=");
+  });
+}
+
 int64_t Call::Count(const std::string& name, int64_t fallback) const {
   const auto text = Query(name);
   const int64_t count = text ? ParseNumber<int64_t>(*text).value_or(0) : fallback;
@@ -73,6 +79,12 @@ const Json& Call::Body() {
   }
   if (!body_.is_object()) throw Invalid("the request's body must be a JSON object");
   return body_;
+}
+
+bool Call::Flag(const char* name) { return iceberg::Optional<bool>(Body(), name) == true; }
+
+std::string Call::Member(const char* name, const char* fallback) {
+  return iceberg::Optional<std::string>(Body(), name).value_or(fallback);
 }
 
 }  // namespace tarn::server

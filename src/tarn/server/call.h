@@ -26,7 +26,9 @@ class Call {
 
   // Of the path, unescaped.
   const std::string& Parameter(const std::string& name) const { return parameters_.at(name); }
+  bool HasParameter(const std::string& name) const { return parameters_.contains(name); }
   std::optional<std::string> Query(const std::string& name) const;
+  int64_t CountQuery(const std::string& name) const;
   // Throws unless it is a positive number.
   int64_t Count(const std::string& name, int64_t fallback) const;
   // From `before` and `limit`.
@@ -41,6 +43,9 @@ class Call {
   const std::string& Text(int64_t limit = kLargestBody);
   // An object, which is empty if there is no body.
   const Json& Body();
+  // Members of the body that may be null or left out.
+  bool Flag(const char* name);
+  std::string Member(const char* name, const char* fallback = "");
 
   Services& services;
   const HttpRequest& http;

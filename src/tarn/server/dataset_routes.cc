@@ -1,4 +1,4 @@
-// What the commands that work on one table do through a server.
+// Checking, registering and bringing back a table, and what engines report on it.
 #include "tarn/base/error.h"
 #include "tarn/iceberg/schema_json.h"
 #include "tarn/server/iceberg_names.h"
@@ -7,40 +7,11 @@
 namespace tarn::server {
 namespace {
 
-bool Flag(Call& call, const char* name) {
-  return iceberg::Optional<bool>(call.Body(), name) == true;
-}
-
-Reply OptimizeTable(Call& call) {
-  const OptimizeRequest request{
-      .where = iceberg::Optional<std::string>(call.Body(), "Where").value_or(""),
-      .dry_run = Flag(call, "DryRun")};
-  OptimizeReport report;
-  call.services.sql.WithEngine(
-      call.catalog, call.http.is_abandoned, [&](Engine& engine, const std::stop_token& stop) {
-        report = Optimize(engine, call.catalog, call.table(), request, stop);
-      });
-  Json groups = Json::array();
-  for (const auto& group : report.groups)
-    groups.push_back({{"Partition", group.partition},
-                      {"Files", group.files},
-                      {"Bytes", group.bytes},
-                      {"Reason", group.reason}});
-  return Json{{"FilesIn", report.files_in},
-              {"FilesOut", report.files_out},
-              {"BytesIn", report.bytes_in},
-              {"BytesOut", report.bytes_out},
-              {"RowGroupSpliceBytes", report.moved.row_group_splice},
-              {"PageSpliceBytes", report.moved.page_splice},
-              {"RewriteBytes", report.moved.rewrite},
-              {"Groups", groups}};
-}
-
 Reply CheckTable(Call& call) {
   CheckReport report;
   call.services.sql.WithEngine(
       call.catalog, call.http.is_abandoned, [&](Engine& engine, const std::stop_token& stop) {
-        report = Check(engine, call.catalog, call.table(), Flag(call, "Deep"), stop);
+        report = Check(engine, call.catalog, call.table(), call.Flag("Deep"), stop);
       });
   return Json{{"Snapshots", report.snapshots}, {"Files", report.files}, {"Faults", report.faults}};
 }
@@ -49,7 +20,7 @@ Reply RegisterDataset(Call& call) {
   Pointer pointer;
   BlamingCaller([&] {
     pointer = call.catalog.Register(call.table(), call.Body()["Location"],
-                                    {Flag(call, "TakeOver"), Flag(call, "Moved")});
+                                    {call.Flag("TakeOver"), call.Flag("Moved")});
   });
   return Json{{"Namespace", pointer.name.space},
               {"Table", pointer.name.name},
@@ -79,16 +50,6 @@ Routes DatasetRoutes() {
   const std::string dataset = "/api/v1/datasets/{id}";
   const Rule reads = Rule::OnTable(Privilege::kSelect);
   return {
-      {"POST",
-       dataset + "/optimize",
-       "Compact a table now",
-       Rule::OnTable(Privilege::kModify),
-       200,
-       OptimizeTable,
-       {R"({"Where": "string?", "DryRun": "boolean?"})",
-        R"({"FilesIn": "integer", "FilesOut": "integer", "BytesIn": "integer", "BytesOut": "integer",
-            "RowGroupSpliceBytes": "integer", "PageSpliceBytes": "integer", "RewriteBytes": "integer",
-            "Groups": [{"Partition": "string", "Files": "integer", "Bytes": "integer", "Reason": "string"}]})"}},
       {"POST",
        dataset + "/check",
        "Verify that every retained snapshot is whole",

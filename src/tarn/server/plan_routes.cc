@@ -37,6 +37,11 @@ Reply Plan(Call& call) {
   const auto scan = std::make_shared<const RestScan>(
       dynamic_cast<const iceberg::IcebergTable&>(*table), call.Body());
   const std::string plan = NewUuid();
+  std::vector<std::string> large;
+  for (const FileTask& task : scan->tasks()) {
+    if (task.file->size >= kSmallestTiered) large.push_back(task.file->path);
+  }
+  call.catalog.NoteReads(found, std::move(large));
   call.services.plans.Put(KeyOf(found, plan), scan, static_cast<int64_t>(scan->size()) + 10);
   Json reply = FirstPage(*scan, plan);
   reply["plan-id"] = plan;

@@ -7,7 +7,7 @@
 namespace tarn::server {
 namespace {
 
-Reply Health(Call&) { return Json{{"Status", "ok"}}; }
+Reply Liveness(Call&) { return Json{{"Status", "ok"}}; }
 
 Reply Document(Call&) { return OpenApiDocument(AllRoutes()); }
 
@@ -69,13 +69,14 @@ const Routes& AllRoutes() {
          "Tell whether the server is alive",
          Rule::Public(),
          200,
-         Health,
+         Liveness,
          {.reply = R"({"Status": "string"})"}},
         {"GET", "/api/v1/openapi.json", "Describe every route", Rule::Public(), 200, Document},
         {"GET", "/iceberg/v1/config", "Configure a client", Rule::SignedIn(), 200, Configuration},
     };
     for (const auto part : {SignInRoutes, NamespaceRoutes, TableRoutes, StorageRoutes, PlanRoutes,
-                            ViewRoutes, AccessRoutes, DatasetRoutes, SqlRoutes}) {
+                            ViewRoutes, AccessRoutes, DatasetRoutes, MaintenanceRoutes,
+                            OptimizerRoutes, HealthRoutes, SqlRoutes}) {
       for (Route& route : part()) all.push_back(std::move(route));
     }
     return all;

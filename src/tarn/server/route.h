@@ -79,6 +79,9 @@ Routes PlanRoutes();
 Routes ViewRoutes();
 Routes AccessRoutes();
 Routes DatasetRoutes();
+Routes MaintenanceRoutes();
+Routes OptimizerRoutes();
+Routes HealthRoutes();
 Routes SqlRoutes();
 
 }  // namespace tarn::server

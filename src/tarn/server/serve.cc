@@ -27,8 +27,18 @@ HostPolicy PolicyFor(const ServeSettings& settings) {
   return policy;
 }
 
+void LogRun(const TableName& table, const OptimizerRun& run) {
+  Log(run.status == "failed" ? Level::kError : Level::kInfo, "optimizer",
+      {{"table", table.name.empty() ? Json() : Json(table.ToString())},
+       {"type", OrNull(run.type)},
+       {"status", run.status},
+       {"reason", OrNull(run.reason)},
+       {"files_in", run.files_in},
+       {"files_out", run.files_out},
+       {"error", OrNull(run.error)}});
+}
+
 void KeepHouse(Services& services, const ServeSettings& settings, const std::stop_token& stop) {
-  constexpr int64_t kDayMs = kSecondsPerDay * 1000;
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
@@ -77,6 +87,10 @@ void Serve(Warehouse& warehouse, const ServeSettings& settings,
   Api api(services, hosts);
   const std::jthread housekeeper(
       [&](const std::stop_token& done) { KeepHouse(services, settings, done); });
+  Scheduler scheduler(services.catalog, settings.scheduler, warehouse.engine().resources(), LogRun);
+  const std::jthread maintainer([&](const std::stop_token& done) {
+    if (settings.scheduler.is_enabled) scheduler.Run(done);
+  });
   ServeHttp(
       listener, tls ? &*tls : nullptr,
       [&](const HttpRequest& request) { return api.Handle(request); }, stop);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tarn/server/services.h"
+#include "tarn/service/scheduler.h"
 
 namespace tarn::server {
 
@@ -18,6 +19,7 @@ struct ServeSettings {
   int audit_days = 400;
   int report_days = 90;
   ServiceSettings services;
+  SchedulerSettings scheduler;
 };
 
 struct Announcement {

@@ -59,13 +59,17 @@ Reply LoadCredentials(Call& call) {
 }
 
 Reply SignRequest(Call& call) {
-  const S3Scope scope = Delegation::ScopeOf(call.caller(), TableOrStaged(call));
+  const FoundTable table = TableOrStaged(call);
+  const S3Scope scope = Delegation::ScopeOf(call.caller(), table);
   const Json& body = call.Body();
   if (scope.readable.empty()) throw Invalid("only requests for a table on S3 can be signed");
   S3Request request{body.at("method"), body.at("uri"), body.at("region")};
   body.at("headers").get_to(request.headers);
   request.body = iceberg::Optional<std::string>(body, "body").value_or("");
   const S3Request signed_request = call.services.delegation.SignFor(call.caller(), scope, request);
+  if (request.method == "GET" && !request.uri.contains("prefix=") &&
+      TierPolicy::Of(table.stored.metadata->properties).mode != TierPolicy::kOff)
+    call.catalog.NoteReads(table, EffectOf(call.services.delegation.s3(), request).locations);
   return Json{{"uri", signed_request.uri}, {"headers", signed_request.headers}};
 }
 
@@ -76,6 +80,8 @@ Json StorageAccess(const Call& call, const FoundTable& table) {
   if (scope.readable.empty()) return {{"config", Json::object()}};
   Delegation& delegation = call.services.delegation;
   Json config = StoreConfig(delegation.s3());
+  if (TierPolicy::Of(table.stored.metadata->properties).mode == TierPolicy::kIntelligent)
+    config["s3.write.storage-class"] = kIntelligentClass;
   const std::string wanted = Lower(call.http.Header("x-iceberg-access-delegation"));
   const std::string path = PathOf(table.pointer.name);
   if (wanted.contains("vended-credentials") && delegation.vends_keys()) {

@@ -4,14 +4,6 @@
 
 namespace tarn {
 
-OptimizeReport Optimize(Engine& engine, const Catalog& catalog, const TableName& name,
-                        const OptimizeRequest& request, const std::stop_token& stop) {
-  catalog.caller().Require(Privilege::kModify, name);
-  const TableAccess access{[&] { return catalog.LoadTable(name); },
-                           [&](const TablePtr& table) { catalog.Commit(table, stop); }};
-  return Optimize(engine, access, request, stop);
-}
-
 CheckReport Check(Engine& engine, const Catalog& catalog, const TableName& name, bool deep,
                   const std::stop_token& stop) {
   catalog.caller().Require(Privilege::kSelect, name);

@@ -11,6 +11,8 @@ namespace tarn {
 Warehouse::Warehouse(Settings settings, std::function<void(const std::string&)> notify)
     : folder_(Absolute(settings.warehouse)),
       database_(folder_ + "/catalog.db"),
+      prices_(settings.prices),
+      tier_folders_(std::move(settings.tier_folders)),
       notify_(std::move(notify)),
       s3_(std::make_shared<S3Service>(settings.s3_endpoint)),
       store_(MakeStore(s3_)),
@@ -56,6 +58,8 @@ Catalog& Warehouse::catalog(bool create) {
                   failure.message());
   }
   catalog_ = Open(database_);
+  for (const auto& [tier, folder] : tier_folders_)
+    catalog_->files().SetTierFolder(tier, Absolute(folder));
   if (is_new) notify_("created the warehouse " + folder_);
   return *catalog_;
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tarn/catalog/catalog.h"
+#include "tarn/maintenance/tier_prices.h"
 #include "tarn/sql/session.h"
 #include "tarn/storage/s3_service.h"
 
@@ -16,6 +17,8 @@ struct Settings {
   std::string catalog;  // `sqlite:PATH`; empty for the one in the warehouse.
   std::string s3_endpoint;
   Resources resources = Resources::OfThisMachine();
+  TierPrices prices;
+  std::map<Tier, std::string> tier_folders;  // The catalog remembers them.
 };
 
 class Warehouse {
@@ -28,6 +31,7 @@ class Warehouse {
   const std::shared_ptr<S3Service>& s3() const { return s3_; }
   const std::string& folder() const { return folder_; }
   const std::string& database_file() const { return database_; }
+  const TierPrices& prices() const { return prices_; }
   void Notify(const std::string& message) const { notify_(message); }
 
   bool exists() const;
@@ -44,6 +48,8 @@ class Warehouse {
 
   std::string folder_;
   std::string database_;
+  TierPrices prices_;
+  std::map<Tier, std::string> tier_folders_;
   std::function<void(const std::string&)> notify_;
   std::shared_ptr<S3Service> s3_;
   StorePtr store_;

@@ -1,8 +1,7 @@
-// RESTORE, the procedures that move branches, and OPTIMIZE.
+// RESTORE, and the procedures that move branches.
 #include <algorithm>
 
 #include "tarn/base/text.h"
-#include "tarn/maintenance/optimize.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/results.h"
 #include "tarn/sql/statements.h"
@@ -80,24 +79,6 @@ std::optional<Listing> Call(Context& context, Parser& in) {
       context, context.transaction().Load(ref.name),
       {.name = forwards ? arguments[1].ToString() : ref.branch(), .only_forward = forwards},
       context.ToAsOf(arguments.back(), by_time));
-}
-
-Listing OptimizeTable(Context& context, Parser& in) {
-  in.Accept("TABLE");
-  const TableRef ref = context.ParseRef(in);
-  OptimizeRequest request{.branch = ref.branch()};
-  if (in.Accept("REWRITE DATA") && in.Accept("USING")) {
-    if (in.Sees("SORT")) throw NotYet(in, "SORT compaction");
-    if (!in.AcceptAny({"BIN_PACK", "BINPACK"})) throw in.Expected("BIN_PACK");
-  }
-  if (in.Accept("WHERE")) request.where = context.Rewrite(in.Until({"ZORDER BY", "FULL"})).text();
-  if (in.Sees("ZORDER") || in.Sees("FULL")) throw NotYet(in, Upper(in.Peek().source));
-  in.ExpectEnd();
-  context.caller().Require(Privilege::kModify, ref.name);
-  Catalog& catalog = context.catalog();
-  const TableAccess access{[&] { return catalog.LoadTable(ref.name); },
-                           [&](const TablePtr& table) { catalog.Commit(table, context.stop()); }};
-  return CountListing(Optimize(context.engine(), access, request, context.stop()).Counts());
 }
 
 }  // namespace tarn::sql

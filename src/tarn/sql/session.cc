@@ -61,7 +61,7 @@ std::optional<Listing> Dispatch(Context& context, Parser in, bool in_transaction
   if (in.AcceptAny({"DESCRIBE", "DESC"})) return Describe(context, in);
   if (in.Accept("SHOW")) return Show(context, in);
   if (in.AcceptAny({"GRANT", "REVOKE"})) return SetGrants(at_once(), in, verb.Is("GRANT"));
-  if (in.Sees("VACUUM")) throw NotYet(in, "VACUUM");
+  if (in.Accept("VACUUM")) return VacuumTable(at_once(), in);
   if (const bool is_view = in.Accept("ALTER VIEW"); is_view || in.Accept("ALTER TABLE")) {
     Parser rest = in;
     rest.Accept("IF EXISTS");

@@ -18,6 +18,7 @@ Listing AlterTable(Context& context, Parser& in);
 Listing Restore(Context& context, Parser& in);
 
 Listing OptimizeTable(Context& context, Parser& in);
+Listing VacuumTable(Context& context, Parser& in);
 
 Listing CreateNamespace(Context& context, Parser& in);
 Listing DropNamespace(Context& context, Parser& in);

@@ -1,65 +1,27 @@
 #include "tarn/storage/local_store.h"
 
-#include <cerrno>
 #include <filesystem>
-#include <system_error>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tarn/base/error.h"
 #include "tarn/base/units.h"
+#include "tarn/storage/local_file.h"
+#include "tarn/storage/local_tiers.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
 namespace {
 
-Error SystemError(std::string_view action, const std::string& path, int code = errno) {
-  ErrorKind kind = ErrorKind::kUnavailable;
-  if (code == ENOENT || code == ENOTDIR) kind = ErrorKind::kNotFound;
-  if (code == EEXIST) kind = ErrorKind::kAlreadyExists;
-  if (code == EACCES || code == EPERM || code == EROFS) kind = ErrorKind::kDenied;
-  return {kind, "cannot {} {}: {}", action, path, std::generic_category().message(code)};
-}
-
 std::string LocalPath(const std::string& location) {
-  if (IsRemote(location)) {
-    throw Unsupported("cannot reach {}: this takes a local path", location);
-  }
+  if (IsRemote(location)) throw Unsupported("cannot reach {}: this takes a local path", location);
   return Canonical(location);
 }
 
-class File {
- public:
-  File(std::string path, int flags)
-      : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0) throw SystemError((flags & O_CREAT) != 0 ? "create" : "open", path_);
-  }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { close(descriptor_); }
-
-  const std::string& path() const { return path_; }
-  int descriptor() const { return descriptor_; }
-
-  void Sync() const {
-    if (fsync(descriptor_) != 0) throw SystemError("sync", path_);
-  }
-
- private:
-  std::string path_;
-  int descriptor_;
-};
-
-// A new name is durable only once the folder that holds it is.
-void SyncParent(const std::string& path) { File(ParentOf(path), O_RDONLY | O_DIRECTORY).Sync(); }
-
-void MakeFolder(const std::string& path) {
-  if (access(path.c_str(), F_OK) == 0) return;
-  MakeFolder(ParentOf(path));
-  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) throw SystemError("create", path);
-  SyncParent(path);
+std::optional<int64_t> Milliseconds(const timespec& time) {
+  if (time.tv_sec <= 0) return std::nullopt;
+  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
 }
 
 class LocalReader final : public ObjectReader {
@@ -72,19 +34,12 @@ class LocalReader final : public ObjectReader {
   }
 
   int64_t size() const override { return size_; }
-
   void ReadAt(int64_t offset, int64_t length, void* out) const override {
-    for (int64_t done = 0; done < length;) {
-      const ssize_t count =
-          pread(file_.descriptor(), static_cast<char*>(out) + done, length - done, offset + done);
-      if (count == 0) throw Corrupt("{} ends before byte {}", file_.path(), offset + length);
-      if (count < 0 && errno != EINTR) throw SystemError("read", file_.path());
-      if (count > 0) done += count;
-    }
+    file_.ReadAt(offset, length, out);
   }
 
  private:
-  File file_;
+  LocalFile file_;
   int64_t size_ = 0;
 };
 
@@ -116,13 +71,8 @@ class LocalWriter final : public ObjectWriter {
   static constexpr size_t kBufferSize = 64 * kKiB;
 
   void Write(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = write(file_.descriptor(), bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) throw SystemError("write", file_.path());
-      if (count <= 0) continue;
-      bytes.remove_prefix(count);
-      written_ += count;
-    }
+    file_.Write(bytes);
+    written_ += std::ssize(bytes);
     // Start the disk early, so that Close() does not wait for the whole file. Only a hint.
     if (written_ - started_ >= 4 * kMiB) {
       sync_file_range(file_.descriptor(), started_, written_ - started_, SYNC_FILE_RANGE_WRITE);
@@ -130,7 +80,7 @@ class LocalWriter final : public ObjectWriter {
     }
   }
 
-  File file_;
+  LocalFile file_;
   std::string buffer_;
   int64_t written_ = 0;
   int64_t started_ = 0;
@@ -151,21 +101,44 @@ class LocalStore final : public ObjectStore {
 
   void Delete(const std::string& location) override {
     const std::string path = LocalPath(location);
+    const std::string target = LinkTarget(path);
     if (unlink(path.c_str()) != 0 && errno != ENOENT) throw SystemError("delete", path);
+    if (IsTierTarget(target, path)) DeleteTierTarget(target);
   }
 
-  std::vector<std::string> List(const std::string& folder) override {
+  void DeleteIfEmpty(const std::string& folder) override { rmdir(LocalPath(folder).c_str()); }
+
+  std::optional<ObjectInfo> Stat(const std::string& location) override {
+    const std::string path = LocalPath(location);
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+      throw SystemError("read", path);
+    }
+    if (!S_ISREG(status.st_mode)) return std::nullopt;
+    return ObjectInfo{.location = path,
+                      .size = status.st_size,
+                      .modified_ms = Milliseconds(status.st_mtim),
+                      .accessed_ms = Milliseconds(status.st_atim),
+                      .link_target = LinkTarget(path)};
+  }
+
+  std::vector<ObjectInfo> List(const std::string& folder) override {
     const std::string path = LocalPath(folder);
-    std::vector<std::string> locations;
+    std::vector<ObjectInfo> objects;
     try {
-      if (!std::filesystem::is_directory(path)) return locations;
+      if (!std::filesystem::is_directory(path)) return objects;
       for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-        if (entry.is_regular_file()) locations.push_back(entry.path());
+        if (auto object = Stat(entry.path())) objects.push_back(*std::move(object));
       }
     } catch (const std::filesystem::filesystem_error& error) {
       throw SystemError("list", path, error.code().value());
     }
-    return locations;
+    return objects;
+  }
+
+  void Move(const std::string& location, const std::string& place) override {
+    MoveLocalFile(LocalPath(location), place);
   }
 };
 

@@ -51,6 +51,14 @@ void RequireWithin(std::string_view location, std::span<const std::string> folde
       .Hint("an administrator can add its folder to the table property tarn.extra-locations");
 }
 
+std::string Relocate(const std::string& location, const std::string& recorded,
+                     const std::string& actual) {
+  // The copy may lie inside the folder that it was copied from.
+  if (IsWithin(location, actual) && IsWithin(actual, recorded)) return location;
+  if (!IsWithin(location, recorded)) return location;
+  return actual + Canonical(location).substr(Canonical(recorded).size());
+}
+
 std::string ParentOf(std::string_view location) {
   const size_t slash = location.rfind('/');
   if (slash == std::string_view::npos) return ".";

@@ -23,6 +23,10 @@ bool IsSafelyWithin(std::string_view location, std::span<const std::string> fold
 // Throws kDenied unless it is safely within a table's `folders`.
 void RequireWithin(std::string_view location, std::span<const std::string> folders);
 
+// Where a location is now, if all under `recorded` has been copied to `actual`.
+std::string Relocate(const std::string& location, const std::string& recorded,
+                     const std::string& actual);
+
 // Whether the location starts with a scheme other than `file:`.
 bool IsRemote(std::string_view location);
 

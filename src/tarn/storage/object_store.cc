@@ -15,10 +15,7 @@ class RelocatedStore final : public ForwardingStore {
 
  private:
   std::string Resolve(const std::string& location) const override {
-    // The copy may lie inside the folder that it was copied from.
-    if (IsWithin(location, actual_) && IsWithin(actual_, recorded_)) return location;
-    if (!IsWithin(location, recorded_)) return location;
-    return actual_ + Canonical(location).substr(Canonical(recorded_).size());
+    return Relocate(location, recorded_, actual_);
   }
 
   std::string recorded_;
@@ -71,6 +68,13 @@ void ObjectStore::TryDelete(const std::string& location) noexcept {
   } catch (const std::exception&) {
     return;
   }
+}
+
+void ForwardingStore::DeleteAll(std::span<const std::string> locations) {
+  std::vector<std::string> resolved;
+  resolved.reserve(locations.size());
+  for (const std::string& location : locations) resolved.push_back(Resolve(location));
+  inner_->DeleteAll(resolved);
 }
 
 StorePtr Relocated(StorePtr store, std::string recorded, std::string actual) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,16 @@ class ObjectWriter {
   virtual void Close() = 0;
 };
 
+// What a store knows about an object without reading it.
+struct ObjectInfo {
+  std::string location;  // Canonical.
+  int64_t size = 0;
+  std::optional<int64_t> modified_ms;
+  std::optional<int64_t> accessed_ms;  // Of a local file.
+  std::string link_target;             // Of a local file that is a symbolic link.
+  std::string storage_class;           // On S3, where it may be empty for the standard one.
+};
+
 class ObjectStore {
  public:
   virtual ~ObjectStore() = default;
@@ -40,12 +51,29 @@ class ObjectStore {
   virtual std::shared_ptr<ObjectReader> Open(const std::string& location) = 0;
   // Never replaces an object: throws kAlreadyExists.
   virtual std::unique_ptr<ObjectWriter> Create(const std::string& location) = 0;
+  // The same in one of S3's storage classes, where the store has them.
+  virtual std::unique_ptr<ObjectWriter> CreateInClass(const std::string& location,
+                                                      const std::string& /*storage_class*/) {
+    return Create(location);
+  }
   // Deleting what does not exist is no error.
   virtual void Delete(const std::string& location) = 0;
   // The same for many objects, in batches where the store has them.
   virtual void DeleteAll(std::span<const std::string> locations);
-  // The locations of all objects under a folder, at any depth.
-  virtual std::vector<std::string> List(const std::string& folder) = 0;
+  // Where folders exist by themselves.
+  virtual void DeleteIfEmpty(const std::string& /*folder*/) {}
+
+  // Nothing if there is no such object. Neither counts as a read.
+  virtual std::optional<ObjectInfo> Stat(const std::string& location) = 0;
+  // All objects under a folder, at any depth.
+  virtual std::vector<ObjectInfo> List(const std::string& folder) = 0;
+
+  // Keeps the object, under the same location, in a storage class or a local tier folder. An empty
+  // folder stands for the location itself.
+  virtual void Move(const std::string& location, const std::string& place) = 0;
+
+  // Whether an object that is deleted there might live on as an earlier version.
+  virtual bool MayKeepVersions(const std::string& /*location*/) { return false; }
 
   std::string Get(const std::string& location);
   void Put(const std::string& location, std::string_view bytes);
@@ -67,8 +95,19 @@ class ForwardingStore : public ObjectStore {
     return inner_->Create(Resolve(location));
   }
   void Delete(const std::string& location) override { inner_->Delete(Resolve(location)); }
-  std::vector<std::string> List(const std::string& folder) override {
+  void DeleteAll(std::span<const std::string> locations) override;
+  void DeleteIfEmpty(const std::string& folder) override { inner_->DeleteIfEmpty(Resolve(folder)); }
+  std::optional<ObjectInfo> Stat(const std::string& location) override {
+    return inner_->Stat(Resolve(location));
+  }
+  std::vector<ObjectInfo> List(const std::string& folder) override {
     return inner_->List(Resolve(folder));
+  }
+  void Move(const std::string& location, const std::string& place) override {
+    inner_->Move(Resolve(location), place);
+  }
+  bool MayKeepVersions(const std::string& location) override {
+    return inner_->MayKeepVersions(Resolve(location));
   }
 
  protected:

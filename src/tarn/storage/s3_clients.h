@@ -30,6 +30,10 @@ inline constexpr int kS3Retries = 8;
 // Grows with each attempt, and is random so that throttled clients spread out.
 int64_t S3BackoffMs(int64_t attempt);
 
+inline std::optional<int64_t> S3Milliseconds(const Aws::Utils::DateTime& time) {
+  return time.Millis() > 0 ? std::optional(time.Millis()) : std::nullopt;
+}
+
 Error S3Failure(std::string_view action, const S3Path& path, const Aws::S3::S3Error& error);
 
 }  // namespace tarn

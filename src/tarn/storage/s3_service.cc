@@ -99,6 +99,9 @@ Error S3Failure(std::string_view action, const S3Path& path, const Aws::S3::S3Er
   if (error.GetErrorType() == Aws::S3::S3Errors::NO_SUCH_BUCKET)
     return failure(ErrorKind::kUnavailable)
         .Hint("create the bucket, or check its name and --s3-endpoint");
+  if (error.GetExceptionName() == "InvalidStorageClass")
+    return failure(ErrorKind::kUnsupported)
+        .Hint("this store lacks S3's storage classes; set the table property tarn.tiering to off");
   switch (static_cast<int>(error.GetResponseCode())) {
     case 404: return failure(ErrorKind::kNotFound);
     case 412: return failure(ErrorKind::kAlreadyExists);

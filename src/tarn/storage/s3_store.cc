@@ -11,6 +11,7 @@
 #include "tarn/base/units.h"
 #include "tarn/storage/local_store.h"
 #include "tarn/storage/location.h"
+#include "tarn/storage/s3_classes.h"
 #include "tarn/storage/s3_clients.h"
 #include "tarn/storage/s3_reader.h"
 #include "tarn/storage/s3_writer.h"
@@ -29,7 +30,12 @@ class Store final : public ObjectStore {
   }
 
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
-    return IsRemote(location) ? CreateS3Object(s3_, S3Path::Parse(location))
+    return CreateInClass(location, "");
+  }
+
+  std::unique_ptr<ObjectWriter> CreateInClass(const std::string& location,
+                                              const std::string& storage_class) override {
+    return IsRemote(location) ? CreateS3Object(s3_, S3Path::Parse(location), storage_class)
                               : local_->Create(location);
   }
 
@@ -64,20 +70,43 @@ class Store final : public ObjectStore {
         .Hint("all others were deleted");
   }
 
-  std::vector<std::string> List(const std::string& folder) override {
+  void DeleteIfEmpty(const std::string& folder) override {
+    if (!IsRemote(folder)) local_->DeleteIfEmpty(folder);
+  }
+
+  std::optional<ObjectInfo> Stat(const std::string& location) override {
+    return IsRemote(location) ? StatS3Object(*s3_, S3Path::Parse(location))
+                              : local_->Stat(location);
+  }
+
+  void Move(const std::string& location, const std::string& place) override {
+    IsRemote(location) ? SetS3StorageClass(*s3_, S3Path::Parse(location), place)
+                       : local_->Move(location, place);
+  }
+
+  bool MayKeepVersions(const std::string& location) override {
+    return IsRemote(location) && tarn::MayKeepVersions(*s3_, S3Path::Parse(location).bucket);
+  }
+
+  std::vector<ObjectInfo> List(const std::string& folder) override {
     if (!IsRemote(folder)) return local_->List(folder);
     const S3Path path = S3Path::Parse(folder);
     model::ListObjectsV2Request request;
     request.WithBucket(path.bucket).WithPrefix(path.key.empty() ? "" : path.key + "/");
-    for (std::vector<std::string> locations;;) {
+    for (std::vector<ObjectInfo> objects;;) {
       const auto page = s3_->clients().s3.ListObjectsV2(request);
       if (!page.IsSuccess()) throw S3Failure("list", path, page.GetError());
       for (const auto& object : page.GetResult().GetContents()) {
         // Some tools mark folders with empty objects.
-        if (!object.GetKey().ends_with('/'))
-          locations.push_back(S3Path{path.bucket, object.GetKey()}.ToString());
+        if (object.GetKey().ends_with('/')) continue;
+        objects.push_back(
+            {.location = S3Path{path.bucket, object.GetKey()}.ToString(),
+             .size = object.GetSize(),
+             .modified_ms = S3Milliseconds(object.GetLastModified()),
+             .storage_class = model::ObjectStorageClassMapper::GetNameForObjectStorageClass(
+                 object.GetStorageClass())});
       }
-      if (!page.GetResult().GetIsTruncated()) return locations;
+      if (!page.GetResult().GetIsTruncated()) return objects;
       request.SetContinuationToken(page.GetResult().GetNextContinuationToken());
     }
   }

@@ -25,8 +25,11 @@ constexpr const char* kWriterKey = "tarn-writer";
 
 class S3Writer final : public ObjectWriter {
  public:
-  S3Writer(std::shared_ptr<S3Service> s3, S3Path path)
-      : s3_(std::move(s3)), client_(s3_->clients().s3), path_(std::move(path)) {}
+  S3Writer(std::shared_ptr<S3Service> s3, S3Path path, std::string storage_class)
+      : s3_(std::move(s3)),
+        client_(s3_->clients().s3),
+        path_(std::move(path)),
+        storage_class_(std::move(storage_class)) {}
 
   ~S3Writer() override {
     if (!upload_.empty())
@@ -47,8 +50,8 @@ class S3Writer final : public ObjectWriter {
 
   void Close() override {
     if (upload_.empty()) {
-      return Finish(client_.PutObject(
-          WithBuffer<model::PutObjectRequest>().AddMetadata(kWriterKey, id_).WithIfNoneMatch("*")));
+      return Finish(
+          client_.PutObject(Described(WithBuffer<model::PutObjectRequest>()).WithIfNoneMatch("*")));
     }
     SendPart();
     Finish(client_.CompleteMultipartUpload(Request<model::CompleteMultipartUploadRequest>()
@@ -62,6 +65,14 @@ class S3Writer final : public ObjectWriter {
   template <typename T>
   T Request() const {
     return T().WithBucket(path_.bucket).WithKey(path_.key);
+  }
+
+  template <typename T>
+  T Described(T request) const {
+    request.AddMetadata(kWriterKey, id_);
+    if (!storage_class_.empty())
+      request.SetStorageClass(model::StorageClassMapper::GetStorageClassForName(storage_class_));
+    return request;
   }
 
   // Empties the buffer.
@@ -83,10 +94,9 @@ class S3Writer final : public ObjectWriter {
 
   void SendPart() {
     if (upload_.empty()) {
-      upload_ =
-          Checked(client_.CreateMultipartUpload(
-                      Request<model::CreateMultipartUploadRequest>().AddMetadata(kWriterKey, id_)))
-              .GetUploadId();
+      upload_ = Checked(client_.CreateMultipartUpload(
+                            Described(Request<model::CreateMultipartUploadRequest>())))
+                    .GetUploadId();
     }
     const int number = static_cast<int>(parts_.GetParts().size()) + 1;
     const auto part = Checked(client_.UploadPart(
@@ -109,6 +119,7 @@ class S3Writer final : public ObjectWriter {
   std::shared_ptr<S3Service> s3_;
   const Aws::S3::S3Client& client_;
   S3Path path_;
+  std::string storage_class_;
   std::string id_ = NewUuid();
   std::string buffer_;
   std::string upload_;  // The id of an unfinished multipart upload.
@@ -117,8 +128,9 @@ class S3Writer final : public ObjectWriter {
 
 }  // namespace
 
-std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path) {
-  return std::make_unique<S3Writer>(std::move(s3), std::move(path));
+std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path,
+                                             std::string storage_class) {
+  return std::make_unique<S3Writer>(std::move(s3), std::move(path), std::move(storage_class));
 }
 
 }  // namespace tarn

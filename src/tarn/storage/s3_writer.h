@@ -6,6 +6,7 @@
 namespace tarn {
 
 // It is Close() that throws kAlreadyExists.
-std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path);
+std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path,
+                                             std::string storage_class);
 
 }  // namespace tarn

@@ -37,6 +37,9 @@ struct Change {
   std::vector<FilePtr> removed;
   // Refuses the change if another commit has added rows that might match.
   std::optional<Predicate> read_filter;
+  // Of a rewrite: the position deletes of the commits up to this one are among its added files.
+  // It has to be rebased on that commit before it is committed.
+  std::optional<SnapshotId> caught_up_to;
 
   bool empty() const { return added.empty() && removed.empty(); }
 };
@@ -104,6 +107,12 @@ struct MoveBranch {
   SnapshotId snapshot = 0;
   bool only_forward = false;
 };
+// Forgets snapshots and refs, and deletes no file. It is refused if another ref points at one.
+struct Expire {
+  std::vector<SnapshotId> snapshots;
+  std::vector<std::string> refs;
+};
+
 // Gives the table a new definition and no rows, and keeps its history.
 struct Replace {
   TableDefinition definition;
@@ -114,6 +123,6 @@ struct Replace {
 using Alteration =
     std::variant<alter::AddColumn, alter::DropColumn, alter::ChangeColumn, alter::SetIdentifiers,
                  alter::ChangePartitioning, alter::SetSortOrder, alter::SetProperties,
-                 alter::SetRef, alter::DropRef, alter::MoveBranch, alter::Replace>;
+                 alter::SetRef, alter::DropRef, alter::MoveBranch, alter::Expire, alter::Replace>;
 
 }  // namespace tarn

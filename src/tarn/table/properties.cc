@@ -36,9 +36,8 @@ constexpr Rule kRules[] = {
     {kDeltaEncodings, "", kFlags},
     {kDataFileThreshold},
     {kDeleteFileThreshold},
-    {"history.expire.min-snapshots-to-keep", "vacuum_min_snapshots_to_keep", "", 1, INT32_MAX},
-    {"history.expire.max-snapshot-age-ms", "vacuum_max_snapshot_age_seconds", "", 1, INT64_MAX,
-     1000},
+    {kMinSnapshots, "vacuum_min_snapshots_to_keep", "", 1, INT32_MAX},
+    {kMaxSnapshotAge, "vacuum_max_snapshot_age_seconds", "", 1, INT64_MAX, 1000},
     {kPreviousVersions, "vacuum_max_metadata_files_to_keep", "", 1, INT32_MAX},
     {kDeleteAfterCommit, "", kFlags},
     {kGcEnabled, "", kFlags},
@@ -52,14 +51,15 @@ constexpr Rule kRules[] = {
     {"write.delete.isolation-level", "", kLevels},
     {"write.update.isolation-level", "", kLevels},
     {"write.merge.isolation-level", "", kLevels},
-    {"tarn.compaction.strategy", "", "auto|binpack|sort|z-order"},
-    {"tarn.tiering", "", "off|intelligent|managed"},
+    {kCompactionStrategy, "", "auto|binpack|sort|z-order"},
+    {kTiering, "", "off|intelligent|managed"},
+    {kTieringAcknowledged, "", kFlags},
+    {kMaxRefAge},
 };
 
-constexpr std::string_view kDurations[] = {"tarn.tiering.infrequent-after",
-                                           "tarn.tiering.archive-after"};
-constexpr std::string_view kFreeText[] = {"tarn.compaction.columns", "tarn.owner",
-                                          "tarn.sensitivity", kExtraLocations};
+constexpr std::string_view kDurations[] = {kInfrequentAfter, kArchiveAfter};
+constexpr std::string_view kFreeText[] = {kCompactionColumns, "tarn.owner", "tarn.sensitivity",
+                                          kExtraLocations};
 
 Error BadValue(std::string_view key, std::string_view value, std::string_view wanted) {
   return Invalid("table property '{}' cannot be '{}'", key, value).Hint("it takes {}", wanted);
@@ -141,9 +141,7 @@ Properties NormalizeProperties(const Properties& typed) {
       stored[key] = CheckedValue({key, "", kFlags}, key, value);
     } else {
       RefuseMisspelling(key);
-      if (std::ranges::contains(kDurations, key) &&
-          (value.empty() || !std::string_view("smhd").contains(value.back()) ||
-           !(ParseNumber<double>(value.substr(0, value.size() - 1)) > 0))) {
+      if (std::ranges::contains(kDurations, key) && !(ParseDuration(value) > 0)) {
         throw BadValue(key, value, "a duration such as 90s, 15m, 12h or 30d");
       }
       stored[key] = value;

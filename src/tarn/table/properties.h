@@ -35,6 +35,16 @@ inline constexpr std::string_view kMergeManifests = "commit.manifest-merge.enabl
 inline constexpr std::string_view kMergeCount = "commit.manifest.min-count-to-merge";
 inline constexpr std::string_view kManifestSize = "commit.manifest.target-size-bytes";
 inline constexpr std::string_view kNameMapping = "schema.name-mapping.default";
+inline constexpr std::string_view kMinSnapshots = "history.expire.min-snapshots-to-keep";
+inline constexpr std::string_view kMaxSnapshotAge = "history.expire.max-snapshot-age-ms";
+inline constexpr std::string_view kMaxRefAge = "history.expire.max-ref-age-ms";
+inline constexpr std::string_view kCompactionStrategy = "tarn.compaction.strategy";
+inline constexpr std::string_view kCompactionColumns = "tarn.compaction.columns";
+inline constexpr std::string_view kTiering = "tarn.tiering";
+inline constexpr std::string_view kInfrequentAfter = "tarn.tiering.infrequent-after";
+inline constexpr std::string_view kArchiveAfter = "tarn.tiering.archive-after";
+inline constexpr std::string_view kTieringAcknowledged =
+    "tarn.tiering.acknowledge-retrieval-charges";
 }  // namespace property
 
 // Each throws if the property is set to something that is not of its kind.

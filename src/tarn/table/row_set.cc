@@ -1,5 +1,7 @@
 #include "tarn/table/row_set.h"
 
+#include <utility>
+
 #include <roaring/roaring64map.hh>
 
 #include "tarn/base/error.h"
@@ -21,8 +23,11 @@ bool RowSet::Contains(int64_t position) const {
 
 int64_t RowSet::size() const { return static_cast<int64_t>(bits_->cardinality()); }
 
-void RowSet::ForEach(const std::function<void(int64_t)>& visit) const {
-  for (const uint64_t position : *bits_) visit(static_cast<int64_t>(position));
+void RowSet::ForEach(const std::function<void(int64_t)>& visit, int64_t from, int64_t until) const {
+  auto next = bits_->begin();
+  if (from > 0) next.move_equalorlarger(from);
+  for (const auto end = bits_->end(); next != end && std::cmp_less(*next, until); ++next)
+    visit(static_cast<int64_t>(*next));
 }
 
 std::string RowSet::Serialize() const {

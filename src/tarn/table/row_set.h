@@ -26,7 +26,8 @@ class RowSet {
   bool Contains(int64_t position) const;
   int64_t size() const;
   // In ascending order.
-  void ForEach(const std::function<void(int64_t)>& visit) const;
+  void ForEach(const std::function<void(int64_t)>& visit, int64_t from = 0,
+               int64_t until = INT64_MAX) const;
 
   // The portable 64-bit Roaring format, which both Iceberg and Delta use.
   std::string Serialize() const;

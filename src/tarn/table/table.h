@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tarn/table/change.h"
+#include "tarn/table/file_graph.h"
 #include "tarn/table/name.h"
 #include "tarn/table/row_set.h"
 
@@ -26,9 +27,20 @@ struct Version {
   bool changes_rows = true;  // False for a compaction.
 };
 
+inline std::vector<SnapshotId> IdsOf(std::span<const Version> versions) {
+  std::vector<SnapshotId> ids;
+  ids.reserve(versions.size());
+  for (const Version& version : versions) ids.push_back(version.id);
+  return ids;
+}
+
 struct Ref {
   SnapshotId snapshot = 0;
   bool is_branch = true;
+  // Where these are not set, the table's retention applies.
+  std::optional<int64_t> max_ref_age_ms;
+  std::optional<int64_t> max_snapshot_age_ms;
+  std::optional<int64_t> min_snapshots;
 };
 
 // What a read sees: a snapshot, unless the table has none yet, and the schema that goes with it.
@@ -64,6 +76,10 @@ class Table {
 
   virtual const TableName& name() const = 0;
   virtual const std::string& location() const = 0;
+  // What Tarn's own records know the table by. It outlasts a rename.
+  virtual std::string id() const = 0;
+  // Whether it came from another catalog.
+  virtual bool is_registered() const = 0;
   virtual const Schema& schema() const = 0;
   virtual const PartitionSpecs& specs() const = 0;
   virtual const PartitionSpec& spec() const = 0;
@@ -93,6 +109,11 @@ class Table {
   // A metadata table, such as `files`; nothing if there is none of that name.
   virtual std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const = 0;
 
+  // Good for as long as the table is.
+  virtual std::unique_ptr<FileGraph> files() const = 0;
+  // The canonical location at which a recorded path is now.
+  virtual std::string Locate(const std::string& path) const = 0;
+
   // Throws, with the reason, if Tarn may not or cannot write to the table.
   virtual void RequireWritable() const = 0;
   virtual std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const = 0;
@@ -103,6 +124,9 @@ class Table {
   // `files` holds what was written for the change, and is kept if it commits.
   virtual TablePtr Stage(Change change, std::shared_ptr<PendingFiles> files) const = 0;
   virtual TablePtr Stage(const Alteration& alteration) const = 0;
+  // What is staged here, on a later state of the same table. Throws kConflict if it does not hold
+  // there.
+  virtual TablePtr RebasedOn(const Table& later) const = 0;
 };
 
 }  // namespace tarn

@@ -91,8 +91,9 @@ Error WarehouseTest::Failure(const std::string& script) {
 }
 
 std::set<std::string> WarehouseTest::Files() {
-  const auto files = store_->List(folder_ + "/db");
-  return {files.begin(), files.end()};
+  std::set<std::string> files;
+  for (const ObjectInfo& file : store_->List(folder_ + "/db")) files.insert(file.location);
+  return files;
 }
 
 }  // namespace tarn::test

@@ -1,0 +1,44 @@
+#include "tarn/cli/replies.h"
+
+#include "tarn/base/text.h"
+
+namespace tarn::cli {
+namespace {
+
+Json WithSnakeKeys(const Json& json) {
+  if (!json.is_structured()) return json;
+  Json result = json.is_array() ? Json::array() : Json::object();
+  for (const auto& [key, value] : json.items()) {
+    if (json.is_array()) result.push_back(WithSnakeKeys(value));
+    if (json.is_object()) result[SnakeCase(key)] = WithSnakeKeys(value);
+  }
+  return result;
+}
+
+}  // namespace
+
+Json CallApi(const Environment& env, const std::string& method, const std::string& path,
+             const Json& body, bool create) {
+  const std::stop_token stop = env.interrupts.Renew();
+  if (env.server != nullptr) return env.server->Send(method, path, body, stop);
+  return CallLocally(env.warehouse, create, method, path, body, stop);
+}
+
+std::string DatasetPath(const TableName& table) {
+  return "/datasets/" + PercentEncode(table.ToString());
+}
+
+bool PrintedAsJson(const Environment& env, const Json& reply) {
+  if (env.json) fmt::println("{}", server::Dump(WithSnakeKeys(reply)));
+  return env.json;
+}
+
+std::string FormatDollars(double dollars) {
+  const double size = std::abs(dollars);
+  return fmt::format("{}${:.{}f}", dollars < 0 ? "-" : "", size,
+                     size == 0 || size >= 0.1 ? 2
+                     : size >= 0.001          ? 4
+                                              : 6);
+}
+
+}  // namespace tarn::cli

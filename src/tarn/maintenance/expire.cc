@@ -1,0 +1,85 @@
+#include "tarn/maintenance/expire.h"
+
+#include "tarn/base/error.h"
+#include "tarn/maintenance/needed_files.h"
+#include "tarn/storage/location.h"
+
+namespace tarn {
+namespace {
+
+std::vector<SnapshotId> AllBut(const Table& table, std::span<const SnapshotId> left_out) {
+  const std::unordered_set<SnapshotId> excluded(left_out.begin(), left_out.end());
+  std::vector<SnapshotId> ids = IdsOf(table.versions());
+  std::erase_if(ids, [&](SnapshotId id) { return excluded.contains(id); });
+  return ids;
+}
+
+// What the snapshots hold, and the superseded metadata, with their sizes.
+std::map<std::string, int64_t> Candidates(const Listed& listed,
+                                          std::span<const SnapshotId> snapshots) {
+  const Table& table = *listed.table;
+  std::unordered_map<std::string, int64_t> sizes;
+  for (const ObjectInfo& object : listed.objects) sizes[object.location] = object.size;
+  std::map<std::string, int64_t> files;
+  const auto add_metadata = [&](const std::string& path) {
+    files[table.Locate(path)] = sizes[table.Locate(path)];
+  };
+  std::ranges::for_each(listed.superseded, add_metadata);
+  table.files()->Visit(snapshots,
+                       {add_metadata,
+                        [&](const FilePtr& file, bool is_live) {
+                          if (is_live) files[table.Locate(file->path)] = file->size;
+                        }},
+                       /*may_be_missing=*/true);
+  return files;
+}
+
+ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& plan,
+                        ExpiryOptions options) {
+  const Table& table = *listed.table;
+  ExpiryReport report{plan};
+  const auto is_inside = [&](const std::string& location) {
+    return IsSafelyWithin(location, {&table.location(), 1});
+  };
+  const auto candidates =
+      options.deletes_files ? Candidates(listed, plan.snapshots) : std::map<std::string, int64_t>();
+  std::optional<NeededFiles> needed;
+  if (!candidates.empty()) {
+    needed.emplace(table, AllBut(table, plan.snapshots));
+    for (const auto& [location, size] : candidates) {
+      if (needed->Contains(location)) continue;
+      is_inside(location) ? report.deleted.push_back({location, size})
+                          : report.outside.push_back(location);
+    }
+    needed->RequireNoAlias(report.deleted, is_inside);
+  }
+  if (options.dry_run) return report;
+
+  if (!plan.snapshots.empty() || !plan.refs.empty()) {
+    const TablePtr committed = job.Commit(table.Stage(plan));
+    // A commit that came in between may have brought a file back.
+    if (needed) needed->Add(*committed, AllBut(*committed, IdsOf(table.versions())));
+    std::erase_if(report.deleted,
+                  [&](const ObjectInfo& file) { return needed->Contains(file.location); });
+  }
+  job.Delete(LocationsOf(report.deleted));
+  return report;
+}
+
+}  // namespace
+
+ExpiryReport Expire(Job& job, const std::function<alter::Expire(const Table&)>& choose,
+                    ExpiryOptions options) {
+  for (int attempt = 1;; ++attempt) {
+    const Listed listed = ListExplained(job, job.table()->files()->metadata_folder());
+    if (!options.dry_run) listed.table->RequireWritable();
+    RequireCollectable(*listed.table);
+    try {
+      return ExpireOnce(job, listed, choose(*listed.table), options);
+    } catch (const Error& error) {
+      job.RetryAfter(error, attempt);
+    }
+  }
+}
+
+}  // namespace tarn

@@ -1,0 +1,194 @@
+#include "tarn/service/scheduler.h"
+
+#include <condition_variable>
+
+#include "tarn/maintenance/runs.h"
+#include "tarn/storage/location.h"
+
+namespace tarn {
+namespace {
+
+constexpr auto kSchedulerPeriod = std::chrono::milliseconds(200);
+
+Resources BudgetOf(const SchedulerSettings& settings, Resources process) {
+  return {settings.budget.threads > 0 ? settings.budget.threads : std::max(process.threads / 2, 1),
+          settings.budget.memory > 0 ? settings.budget.memory
+                                     : std::max(process.memory / 4, 32 * kMiB)};
+}
+
+// The keys whose values differ, or that only one has.
+template <typename Map>
+std::set<std::string> Differences(const Map& a, const Map& b) {
+  std::set<std::string> keys;
+  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    for (const auto& [key, value] : *one) {
+      if (!other->contains(key) || other->at(key) != value) keys.insert(key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+// As a remote caller it reads only inside each table's own folders, whatever a manifest says.
+Scheduler::Scheduler(const Catalog& catalog, const SchedulerSettings& settings, Resources process,
+                     Observer observe)
+    : catalog_(catalog.As(Caller::Administrator("tarn:scheduler", /*is_remote=*/true))),
+      slots_(std::clamp(BudgetOf(settings, process).threads / 2, 1, 4)),
+      share_{BudgetOf(settings, process).threads / static_cast<int>(slots_),
+             BudgetOf(settings, process).memory / static_cast<int>(slots_)},
+      observe_(std::move(observe)),
+      idle_engine_(share_) {}
+
+void Scheduler::Run(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  for (bool is_first = true; !stop.stop_requested();
+       never.wait_for(lock, stop, kSchedulerPeriod, [] { return false; })) {
+    try {
+      if (is_first) catalog_.optimizers().CancelUnfinishedRuns();
+      is_first = false;
+      Step();
+    } catch (const std::exception& failure) {
+      Report({}, failure);
+      never.wait_for(lock, stop, std::chrono::seconds(5), [] { return false; });
+    }
+  }
+  for (Worker& worker : workers_) worker.thread.request_stop();
+  workers_.clear();
+}
+
+void Scheduler::Settle() {
+  for (Worker& worker : workers_) {
+    if (worker.thread.joinable()) worker.thread.join();
+  }
+}
+
+void Scheduler::Step() {
+  workers_.remove_if([&](const Worker& worker) {
+    if (!worker.is_done) return false;
+    if (const auto table = tables_.find(worker.table); table != tables_.end()) {
+      table->second.is_running = false;
+      table->second.look_at_ms = 0;
+    }
+    return true;
+  });
+  NoticeChanges();
+  const int64_t now_ms = catalog_.clock().NowMs();
+  std::vector<std::pair<const TableName, Watched>*> waiting;
+  for (auto& entry : tables_) {
+    const Watched& table = entry.second;
+    if (!table.is_running && now_ms >= std::max(table.look_at_ms, table.rest_until_ms))
+      waiting.push_back(&entry);
+  }
+  std::ranges::stable_sort(waiting, {},
+                           [](const auto* entry) { return entry->second.rest_until_ms; });
+  // The rest wait for the next round, so that jobs start and a stop is heard.
+  const Stopwatch watch;
+  for (size_t i = 0; i < waiting.size() && watch.Seconds() < 1; ++i)
+    Look(waiting[i]->first, waiting[i]->second);
+  StartJobs();
+}
+
+void Scheduler::NoticeChanges() {
+  const int64_t generation = catalog_.Generation();
+  if (generation == generation_) return;
+  NoticeTables();
+  auto settings = catalog_.optimizers().Fingerprints();
+  auto reads = catalog_.files().ReadCounts();
+  const std::set<std::string> changed =
+      generation_ < 0 ? std::set<std::string>() : Differences(settings, settings_);
+  const std::set<std::string> read = Differences(reads, reads_);
+  for (auto& [name, table] : tables_) {
+    if (changed.empty() && read.empty()) break;
+    const bool is_changed =
+        std::ranges::any_of(Scope{name, table.scope}.Lineage(),
+                            [&](const Scope& scope) { return changed.contains(scope.key); });
+    if (!is_changed && !read.contains(table.location)) continue;
+    if (is_changed) {
+      table.memory.settings_changed_ms = catalog_.clock().NowMs();
+      table.due = {};
+    }
+    table.look_at_ms = table.memory.tiers_due_ms = 0;
+  }
+  settings_ = std::move(settings);
+  reads_ = std::move(reads);
+  generation_ = generation;
+}
+
+void Scheduler::NoticeTables() {
+  std::map<TableName, Watched> present;
+  for (Pointer& pointer : catalog_.names().Tables()) {
+    auto known = tables_.extract(pointer.name);
+    Watched& table =
+        known ? present.insert(std::move(known)).position->second : present[pointer.name];
+    if (table.metadata_file == pointer.metadata_file) continue;
+    if (table.metadata_file.empty()) table.memory.first_seen_ms = catalog_.clock().NowMs();
+    table.metadata_file = std::move(pointer.metadata_file);
+    table.look_at_ms = 0;
+  }
+  tables_ = std::move(present);
+}
+
+void Scheduler::Look(const TableName& name, Watched& table) {
+  const int64_t start_ms = catalog_.clock().NowMs();
+  const bool was_due = table.due.type.has_value();
+  table.due = {};
+  try {
+    const Job job(idle_engine_, catalog_, name, Privilege::kManage);
+    table.scope = Scope::Of(*job.table()).key;
+    table.location = Canonical(job.table()->location());
+    table.due = FindDueWork(job, table.memory);
+    table.failures = 0;
+  } catch (const std::exception& failure) {
+    table.due.ask_again_ms = start_ms + BackoffMs(++table.failures);
+    if (catalog_.names().Find(name)) Report(name, failure);
+  }
+  const int64_t now_ms = catalog_.clock().NowMs();
+  if (!was_due) table.due_since_ms = now_ms;
+  table.look_at_ms = table.due.ask_again_ms;
+  table.rest_until_ms = now_ms + std::min<int64_t>(10 * (now_ms - start_ms), 10 * 60'000);
+}
+
+void Scheduler::StartJobs() {
+  const int64_t now_ms = catalog_.clock().NowMs();
+  // Each second of waiting counts as a file, so that no table waits for ever.
+  const auto priority = [&](const auto& entry) {
+    const Watched& table = entry.second;
+    return table.due.type && !table.is_running
+               ? table.due.benefit + static_cast<double>(now_ms - table.due_since_ms) / 1000 + 1
+               : 0;
+  };
+  while (workers_.size() < slots_ && !tables_.empty()) {
+    auto& best = *std::ranges::max_element(tables_, {}, priority);
+    if (priority(best) <= 0) return;
+    auto& [name, table] = best;
+    table.is_running = true;
+    Worker& worker = workers_.emplace_back(name);
+    worker.thread = std::jthread(
+        [this, &worker, type = *std::exchange(table.due, {}).type](const std::stop_token& stop) {
+          Work(worker.table, type, stop);
+          worker.is_done = true;
+        });
+  }
+}
+
+void Scheduler::Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const {
+  try {
+    Engine engine(share_);
+    Job job(engine, catalog_, name, Privilege::kManage, stop);
+    // It may have been turned off since the table was looked at.
+    if (type != OptimizerType::kTiering && !Optimizer::IsEnabled(catalog_, *job.table(), type))
+      return;
+    observe_(name, RunOptimizer(job, type, "scheduler"));
+  } catch (const std::exception& failure) {
+    if (!stop.stop_requested()) Report(name, failure);
+  }
+}
+
+void Scheduler::Report(const TableName& name, const std::exception& failure) const {
+  observe_(name, {.status = "failed", .error = failure.what()});
+}
+
+}  // namespace tarn
