@@ -1,4 +1,4 @@
-"""Runs clang-tidy on all cores, skipping files that have passed with the same inputs.
+"""Runs clang-tidy on all cores, skipping layers that have passed with the same inputs.
 
 A pass is remembered under $TARN_CACHE by content, so it survives a new clone or a branch switch.
 The build directory has to be configured, but nothing in it has to be built.
@@ -23,8 +23,7 @@ ENV = Path(os.environ["TARN_ENV"])
 TARGET = "x86_64-conda-linux-gnu"
 
 INCLUDE = re.compile(rb'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
-# What only GCC understands, or what names a file that exists only after a build.
-GCC_ONLY = ("-Winvalid-pch", "-fpch-", "-fmodule", "-fdeps-", "-flto", "-fno-fat-lto-objects")
+GCC_ONLY = ("-Wno-subobject-linkage", "-fmodule", "-fdeps-", "-flto", "-fno-fat-lto-objects")
 CLANG_FLAGS = (
     f"--target={TARGET}",
     f"--gcc-toolchain={ENV}",
@@ -37,12 +36,18 @@ CLANG_FLAGS = (
 
 @dataclass(frozen=True)
 class Unit:
-    """A translation unit, with the project's files that it reads."""
+    """A translation unit, which is a whole layer, with the project's files that it reads."""
 
     source: Path
     directory: Path
     flags: tuple[str, ...]
     inputs: frozenset[Path]
+
+    @property
+    def folder(self) -> Path:
+        """That holds its sources, and whose settings apply."""
+        sources = [file.parent for file in self.inputs if file.suffix == ".cc"]
+        return Path(os.path.commonpath(sources))
 
 
 def clang_flags(command: str, source: str) -> tuple[str, ...]:
@@ -51,10 +56,8 @@ def clang_flags(command: str, source: str) -> tuple[str, ...]:
     rest = iter(words[2:] if Path(words[0]).name == "ccache" else words[1:])
     flags: list[str] = []
     for word in rest:
-        if word in ("-o", "-include"):
-            argument = next(rest)
-            if word == "-include" and "cmake_pch" not in argument:
-                flags += [word, argument]
+        if word == "-o":
+            next(rest)
         elif word not in ("-c", source) and not word.startswith(GCC_ONLY):
             flags.append(word)
     return (*flags, *CLANG_FLAGS)
@@ -85,24 +88,24 @@ def read_units(build_dir: Path) -> list[Unit]:
     units = []
     for entry in json.loads((build_dir / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        if not source.is_relative_to(build_dir):
-            flags = clang_flags(entry["command"], entry["file"])
-            units.append(
-                Unit(source, Path(entry["directory"]), flags, project_inputs(source, flags))
-            )
+        flags = clang_flags(entry["command"], entry["file"])
+        inputs = frozenset(
+            file for file in project_inputs(source, flags) if not file.is_relative_to(build_dir)
+        )
+        units.append(Unit(source, Path(entry["directory"]), flags, inputs))
     return units
 
 
 def select_units(units: list[Unit], files: list[Path]) -> list[Unit]:
-    """A header is checked through the units that include it."""
-    selected = [unit for unit in units if unit.source in files]
+    """A file is checked with the rest of its layer."""
+    selected: list[Unit] = []
     for file in files:
-        if not any(file in unit.inputs for unit in selected):
-            readers = [unit for unit in units if file in unit.inputs]
-            if not readers:
-                sys.exit(f"error: no CMake target compiles or includes {file.relative_to(ROOT)}")
-            own_source = [unit for unit in readers if unit.source.stem == file.stem]
-            selected.append((own_source or readers)[0])
+        readers = [unit for unit in units if file in unit.inputs]
+        if not readers:
+            sys.exit(f"error: no CMake target compiles or includes {file.relative_to(ROOT)}")
+        own = [unit for unit in readers if file.is_relative_to(unit.folder)] or readers
+        if not set(own) & set(selected):
+            selected.append(max(own, key=lambda unit: len(unit.folder.parts)))
     return selected
 
 
@@ -122,7 +125,9 @@ def pass_marker(unit: Unit) -> Path:
 def check(unit: Unit) -> str | None:
     """Returns clang-tidy's findings, or None if the unit is clean."""
     marker = pass_marker(unit)
-    command = ["clang-tidy", "--quiet", "--warnings-as-errors=*", str(unit.source), "--"]
+    candidates = (folder / ".clang-tidy" for folder in (unit.folder, *unit.folder.parents))
+    settings = f"--config-file={next(filter(Path.exists, candidates))}"
+    command = ["clang-tidy", "--quiet", "--warnings-as-errors=*", settings, str(unit.source), "--"]
     result = subprocess.run(
         [*command, *unit.flags], cwd=unit.directory, capture_output=True, text=True
     )
@@ -151,7 +156,7 @@ def main() -> int:
     try:
         jobs = {pool.submit(check, unit): unit for unit in stale}
         for done, job in enumerate(as_completed(jobs), start=1):
-            print(f"[{done}/{len(stale)}] {jobs[job].source.relative_to(ROOT)}", flush=True)
+            print(f"[{done}/{len(stale)}] {jobs[job].folder.relative_to(ROOT)}", flush=True)
             if (findings := job.result()) is not None:
                 print(findings, flush=True)
                 failed = True

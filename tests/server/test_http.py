@@ -196,6 +196,8 @@ def test_catalog_of_schema_version_1_is_migrated(serve, db):
     with metadata.connect(db) as catalog:
         for name in ("audit", "reports", "tokens", "grants", "members", "roles", "principals"):
             catalog.execute(f"DROP TABLE tarn_{name}")
+        for name in ("optimizers", "runs", "file_uses", "tiered", "marks", "tier_folders"):
+            catalog.execute(f"DROP TABLE tarn_{name}")
         catalog.execute("DROP INDEX tarn_names")
         catalog.execute("UPDATE tarn_schema SET version = 1")
     assert serve().principal("SELECT ON TABLE db.t").column("FROM db.t") == [1]

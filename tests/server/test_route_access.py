@@ -27,6 +27,7 @@ class Rule:
     prepare: Callable = lambda world, caller: {}
     uses_up_world: bool = False
     query: str = ""
+    undo: str = ""  # What the administrator posts afterwards.
 
 
 def body(make):
@@ -101,6 +102,22 @@ def transaction(world):
     return {"table-changes": [{"identifier": rest.identifier(world.table), **commit()}]}
 
 
+def optimizer_rules(base, readers, managers):
+    query = "?type=retention"
+
+    def without_own(world, caller):
+        path = base.format(id=world.table, namespace=world.ns)
+        world.admin.delete(f"{path}/optimizers{query}&inherit=true")
+        return {"body": {}}
+
+    return {
+        f"GET {base}/optimizers": Rule(readers),
+        f"POST {base}/optimizers": Rule(managers, 201, without_own, query=query),
+        f"PUT {base}/optimizers": Rule(managers, 200, without_own, query=query),
+        f"DELETE {base}/optimizers": Rule(managers, 204, query=f"{query}&inherit=true"),
+    }
+
+
 SIGN = {"region": "us-east-1", "uri": "http://127.0.0.1/bucket/key", "method": "GET", "headers": {}}
 
 RULES = {
@@ -108,6 +125,22 @@ RULES = {
     "GET /api/v1/openapi.json": Rule(PUBLIC),
     "POST /iceberg/v1/oauth/tokens": Rule(PUBLIC, 200, sign_in),
     "GET /iceberg/v1/config": Rule(SIGNED_IN),
+    # Maintenance
+    **optimizer_rules(DATASET, on_table("SELECT"), on_table("MANAGE")),
+    **optimizer_rules("/api/v1/namespaces/{namespace}", SEES_NAMESPACE, on_namespace("MANAGE")),
+    **optimizer_rules("/api/v1", SIGNED_IN, ADMINISTRATOR),
+    f"GET {DATASET}/optimizers/runs": Rule(on_table("SELECT")),
+    f"POST {DATASET}/optimizers/runs": Rule(on_table("MODIFY"), query="?type=compaction"),
+    f"POST {DATASET}/maintenance/pause": Rule(on_table("MANAGE"), uses_up_world=True),
+    f"POST {DATASET}/maintenance/resume": Rule(on_table("MANAGE")),
+    "POST /api/v1/maintenance/pause": Rule(ADMINISTRATOR, undo="/api/v1/maintenance/resume"),
+    "POST /api/v1/maintenance/resume": Rule(ADMINISTRATOR),
+    f"POST {DATASET}/vacuum": Rule(on_table("MANAGE")),
+    f"POST {DATASET}/erase": Rule(on_table("MANAGE"), 200, body({"Where": "false"})),
+    f"GET {DATASET}/health": Rule(on_table("SELECT")),
+    f"GET {DATASET}/tiers": Rule(on_table("SELECT")),
+    "GET /api/v1/health": Rule(SIGNED_IN),
+    "POST /api/v1/tiers/inventory": Rule(ADMINISTRATOR, 200, body({"Files": []})),
     # Namespaces
     "GET /iceberg/v1/namespaces": Rule(SIGNED_IN),
     "POST /iceberg/v1/namespaces": Rule(
@@ -236,6 +269,8 @@ def test_route_serves_the_roles_of_its_rule(server, clients, shared_world, route
         world = roles.World(server, {role: caller}) if rule.uses_up_world else shared_world
         reply = send(route, world, caller, rule.prepare(world, caller))
         assert reply.status_code == rule.status, f"{role}: {reply.text}"
+        if rule.undo:
+            server.admin.post(rule.undo)
         if route == "POST /api/v1/sql/sessions":
             caller.delete(f"/api/v1/sql/sessions/{reply.json()['Id']}")
 

@@ -5,103 +5,101 @@
 #include <utility>
 
 #include <arrow/api.h>
-#include <arrow/compute/api.h>
 
 #include "tarn/base/bytes.h"
 #include "tarn/base/units.h"
 #include "tarn/engine/batch_spill.h"
-#include "tarn/parquet/arrow_io.h"
+#include "tarn/engine/gather.h"
 
 namespace tarn {
 namespace {
 
-const arrow::BinaryArray& KeysOf(const Batch& batch) {
-  return static_cast<const arrow::BinaryArray&>(*batch->columns().back());
+constexpr int64_t kBlockBytes = 64 * kKiB;
+
+// The last column of a batch, for as long as that lives.
+class KeyColumn {
+ public:
+  explicit KeyColumn(const Batch& batch)
+      : offsets_(batch->column_data().back()->GetValues<int32_t>(1)),
+        bytes_(batch->column_data().back()->GetValues<char>(2, 0)),
+        size_(batch->num_rows()) {}
+
+  uint32_t size() const { return size_; }
+  std::string_view operator[](int64_t row) const {
+    return {bytes_ + offsets_[row], bytes_ + offsets_[row + 1]};
+  }
+
+  int64_t CountUpTo(std::string_view key) const {
+    const auto rows = std::views::iota(uint32_t{0}, size_);
+    return std::ranges::partition_point(rows, [&](uint32_t row) { return (*this)[row] <= key; }) -
+           rows.begin();
+  }
+
+ private:
+  const int32_t* offsets_;
+  const char* bytes_;
+  uint32_t size_;
+};
+
+// Sixteen bytes of the key, after those that all keys share, decide nearly every comparison.
+struct SortEntry {
+  uint64_t high;
+  uint64_t low;
+  RowRef ref;
+};
+
+size_t SharedLength(std::span<const KeyColumn> columns, bool are_sorted) {
+  std::string_view shared = columns[0][0];
+  for (const KeyColumn& keys : columns) {
+    for (uint32_t row = 0; row < keys.size(); row += are_sorted ? std::max(keys.size() - 1, 1U) : 1)
+      shared = {shared.begin(), std::ranges::mismatch(shared, keys[row]).in1};
+  }
+  return shared.size();
 }
 
-// The positions of the rows in the order of their keys. Each batch may be in order already.
-std::vector<int32_t> OrderOf(const std::vector<Batch>& batches, bool are_sorted) {
-  std::vector<std::string_view> keys;
-  std::vector<size_t> ends;
-  for (const Batch& batch : batches) {
-    const arrow::BinaryArray& column = KeysOf(batch);
-    for (int64_t row = 0; row < column.length(); ++row) keys.push_back(column.GetView(row));
-    ends.push_back(keys.size());
+// Each batch may be in order already.
+Batch InKeyOrder(std::vector<Batch> batches, bool are_sorted) {
+  const std::vector<KeyColumn> columns(batches.begin(), batches.end());
+  const size_t shared = SharedLength(columns, are_sorted);
+  std::vector<size_t> starts = {0};
+  for (const KeyColumn& keys : columns) starts.push_back(starts.back() + keys.size());
+  std::vector<SortEntry> entries;
+  entries.reserve(starts.back());
+  for (uint32_t batch = 0; batch < columns.size(); ++batch) {
+    for (uint32_t row = 0; row < columns[batch].size(); ++row) {
+      std::array<char, 16> head{};
+      columns[batch][row].substr(shared).copy(head.data(), head.size());
+      entries.push_back(
+          {LoadBig<uint64_t>(head.data()), LoadBig<uint64_t>(&head[8]), {batch, row}});
+    }
   }
-  size_t shared = keys[0].size();
-  for (size_t i = 1; i < keys.size() && shared > 0; ++i)
-    shared = std::ranges::mismatch(keys[0].substr(0, shared), keys[i]).in1 - keys[0].begin();
-
-  // Twelve bytes of the key, after those that all share, decide nearly every comparison.
-  struct Entry {
-    uint64_t high;
-    uint32_t low;
-    int32_t row;
-  };
-  std::vector<Entry> entries(keys.size());
-  for (size_t i = 0; i < keys.size(); ++i) {
-    std::array<char, 12> head{};
-    keys[i].substr(shared).copy(head.data(), head.size());
-    entries[i] = {LoadBig<uint64_t>(head.data()), LoadBig<uint32_t>(&head[8]),
-                  static_cast<int32_t>(i)};
-  }
-  const auto is_before = [&](const Entry& a, const Entry& b) {
+  const auto is_before = [&](const SortEntry& a, const SortEntry& b) {
     if (a.high != b.high) return a.high < b.high;
-    return a.low != b.low ? a.low < b.low : keys[a.row] < keys[b.row];
+    return a.low != b.low ? a.low < b.low
+                          : columns[a.ref.batch][a.ref.row] < columns[b.ref.batch][b.ref.row];
   };
   if (!are_sorted) std::ranges::sort(entries, is_before);
-  std::vector<Entry> merged(are_sorted ? entries.size() : 0);
-  for (size_t width = 1; are_sorted && width < ends.size(); width *= 2) {
+  for (size_t width = 1; are_sorted && width < columns.size(); width *= 2) {
     const auto start = [&](size_t batch) {
-      return batch == 0 ? 0 : ends[std::min(batch, ends.size()) - 1];
+      return entries.data() + starts[std::min(batch, columns.size())];
     };
-    for (size_t first = 0; first < ends.size(); first += 2 * width) {
-      const Entry* middle = entries.data() + start(first + width);
-      std::merge(std::as_const(entries).data() + start(first), middle, middle,
-                 std::as_const(entries).data() + start(first + 2 * width),
-                 merged.data() + start(first), is_before);
-    }
-    entries.swap(merged);
+    for (size_t first = 0; first + width < columns.size(); first += 2 * width)
+      std::inplace_merge(start(first), start(first + width), start(first + 2 * width), is_before);
   }
-  return entries | std::views::transform(&Entry::row) | std::ranges::to<std::vector>();
-}
-
-// Lets go of each column of the batches once it has been copied.
-Batch InKeyOrder(std::vector<Batch> batches, bool are_sorted) {
-  const std::vector<int32_t> order = OrderOf(batches, are_sorted);
-  const arrow::Int32Array indices(std::ssize(order), arrow::Buffer::Wrap(order));
-  const auto schema = batches[0]->schema();
-  std::vector<arrow::ArrayVector> parts(schema->num_fields());
-  for (const Batch& batch : std::exchange(batches, {})) {
-    for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(batch->columns()[i]);
-  }
-  arrow::ArrayVector columns;
-  for (arrow::ArrayVector& column : parts) {
-    const auto whole = Check(arrow::Concatenate(std::exchange(column, {})));
-    columns.push_back(
-        Check(arrow::compute::Take(*whole, indices, arrow::compute::TakeOptions::NoBoundsCheck())));
-  }
-  return arrow::RecordBatch::Make(schema, indices.length(), std::move(columns));
-}
-
-int64_t CountUpTo(const Batch& batch, std::string_view key) {
-  const auto rows = std::views::iota(int64_t{0}, batch->num_rows());
-  const arrow::BinaryArray& keys = KeysOf(batch);
-  return std::ranges::partition_point(rows, [&](int64_t row) { return keys.GetView(row) <= key; }) -
-         rows.begin();
+  const auto order = std::exchange(entries, {}) | std::views::transform(&SortEntry::ref) |
+                     std::ranges::to<std::vector>();
+  return GatherRows(std::move(batches), order);
 }
 
 }  // namespace
 
 Sorter::Sorter(const Resources& resources, int64_t expected_bytes)
     : threads_(resources.threads),
-      thread_bytes_(std::clamp(resources.memory / 12 / threads_, kMiB, 256 * kMiB)),
+      // The program's own code takes its part first.
+      thread_bytes_(std::clamp((resources.memory - 64 * kMiB) / 8 / threads_, kMiB, 256 * kMiB)),
       // Small runs are sorted within the processor's caches.
       run_bytes_(std::min(std::max(expected_bytes / 64, 16 * kMiB), thread_bytes_)),
-      // A slice reads up to two blocks of each run that it needs only a part of.
-      block_bytes_(std::clamp(thread_bytes_ / (4 * (1 + expected_bytes / run_bytes_)), 16 * kKiB,
-                              128 * kKiB)),
-      room_(resources.memory / 3 - 64 * kMiB) {}
+      room_(resources.memory / 3 - 128 * kMiB) {}
 
 void Sorter::Add(Batch batch) {
   if (batch->num_rows() == 0) return;
@@ -118,87 +116,116 @@ void Sorter::Add(Batch batch) {
 void Sorter::AddRun(std::vector<Batch> batches) {
   const Batch sorted = InKeyOrder(std::move(batches), /*are_sorted=*/false);
   const int64_t bytes = CountBytes(sorted);
-  const int64_t rows = sorted->num_rows();
   std::unique_lock lock(mutex_);
   schema_ = sorted->schema();
   // Less than one run is not worth a file.
   const bool is_kept = (room_ -= bytes) >= 0 || (runs_.empty() && bytes < run_bytes_);
   if (!is_kept && !spill_) spill_.emplace();
   lock.unlock();
-
-  Run run;
-  const int64_t step = std::max<int64_t>(1, rows * block_bytes_ / bytes);
-  for (int64_t first = 0; first < rows; first += step) {
-    const int64_t count = std::min(step, rows - first);
-    Block& block =
-        run.emplace_back(KeysOf(sorted).GetString(first + count - 1), count, bytes * count / rows);
-    if (is_kept) {
-      block.kept = sorted;
-    } else {
-      block.extent = SpillBatch(*spill_, sorted->Slice(first, count));
-      block.bytes = block.extent.size;
-    }
-  }
+  Run run{CutIntoBlocks(sorted, !is_kept), is_kept ? sorted : nullptr};
   lock.lock();
   runs_.push_back(std::move(run));
 }
 
-std::vector<std::string> Sorter::SliceEnds(int64_t slice_rows) const {
+std::vector<Sorter::Block> Sorter::CutIntoBlocks(const Batch& sorted, bool spills) {
+  const int64_t bytes = CountBytes(sorted);
+  const KeyColumn keys(sorted);
+  const int64_t step = std::max<int64_t>(1, keys.size() * kBlockBytes / bytes);
+  std::vector<Block> blocks;
+  blocks.reserve(keys.size() / step + 1);
+  for (int64_t first = 0; first < keys.size(); first += step) {
+    const int64_t count = std::min(step, keys.size() - first);
+    blocks.push_back({std::string(keys[first + count - 1]), count,
+                      spills ? SpillBatch(*spill_, sorted->Slice(first, count))
+                             : SpillFile::Extent{0, bytes * count / keys.size()}});
+  }
+  return blocks;
+}
+
+// A slice holds a block or two of each spilled run that it needs only a part of, so there may not
+// be too many.
+void Sorter::ShortenMerge(const std::stop_token& stop) {
+  const auto most = static_cast<size_t>(thread_bytes_ / kBlockBytes / 2);
+  const size_t kept =
+      std::ranges::stable_partition(runs_, [](const Run& run) { return run.kept != nullptr; })
+          .begin() -
+      runs_.begin();
+  while (runs_.size() - kept > most) {
+    const auto inputs =
+        std::span(runs_).subspan(kept, std::min(most, runs_.size() - kept - most + 1));
+    Run longer;
+    MergeRuns(
+        inputs, INT64_MAX,
+        [&](const Batch& slice) {
+          return [&, blocks = CutIntoBlocks(slice, /*spills=*/true)] {
+            longer.blocks.insert(longer.blocks.end(), blocks.begin(), blocks.end());
+          };
+        },
+        stop);
+    for (const Run& run : inputs) {
+      for (const Block& block : run.blocks) spill_->Release(block.extent);
+    }
+    const auto first = runs_.begin() + static_cast<ptrdiff_t>(kept);
+    runs_.erase(first, first + std::ssize(inputs));
+    longer.blocks.shrink_to_fit();
+    runs_.push_back(std::move(longer));
+  }
+}
+
+void Sorter::MergeRuns(std::span<const Run> runs, int64_t slice_rows, const Work& work,
+                       const std::stop_token& stop) const {
   std::vector<const Block*> blocks;
   int64_t rows_left = 0;
-  for (const Block& block : runs_ | std::views::join) {
+  for (const Block& block : runs | std::views::transform(&Run::blocks) | std::views::join) {
     blocks.push_back(&block);
     rows_left += block.rows;
   }
   std::ranges::sort(blocks, {}, &Block::last_key);
-  std::vector<std::string> ends;
+  std::vector<std::string> ends = {""};
   int64_t rows = 0;
   int64_t bytes = 0;
-  for (size_t count = 1; const Block* block : blocks) {
+  for (size_t count = 0; const Block* block : blocks) {
     rows += block->rows;
-    bytes += block->bytes;
+    bytes += block->extent.size;
     rows_left -= block->rows;
     // With fewer blocks than runs, most of the work would go to their edges.
     const bool has_enough =
-        rows >= slice_rows && rows_left >= slice_rows / 2 && count >= runs_.size() / 2;
-    if (++count; !has_enough && bytes < thread_bytes_ && rows_left > 0) continue;
+        ++count >= runs.size() / 2 && rows >= slice_rows && rows_left >= slice_rows / 2;
+    if (!has_enough && bytes < thread_bytes_ && rows_left > 0) continue;
     ends.push_back(block->last_key);
     rows = bytes = 0;
-    count = 1;
+    count = 0;
   }
-  return ends;
+  ParallelInOrder(ends.size() - 1, threads_, [&](size_t i) {
+    ThrowIfStopped(stop);
+    return work(Slice(runs, ends[i], ends[i + 1]));
+  });
 }
 
-Batch Sorter::Merge(const std::string& after, const std::string& last) const {
+Batch Sorter::Slice(std::span<const Run> runs, const std::string& after,
+                    const std::string& last) const {
   std::vector<Batch> parts;
   const auto take = [&](const Batch& batch) {
-    const int64_t first = CountUpTo(batch, after);
-    if (const int64_t end = CountUpTo(batch, last); end > first)
-      parts.push_back(batch->Slice(first, end - first));
+    const KeyColumn keys(batch);
+    const int64_t first = keys.CountUpTo(after);
+    if (const int64_t count = keys.CountUpTo(last) - first; count > 0)
+      parts.push_back(count == keys.size() ? batch : batch->Slice(first, count));
   };
-  for (const Run& run : runs_) {
-    if (run[0].kept) {
-      take(run[0].kept);
-      continue;
-    }
-    for (auto block = std::ranges::upper_bound(run, after, {}, &Block::last_key);
-         block != run.end(); ++block) {
+  for (const auto& [blocks, kept] : runs) {
+    if (kept) take(kept);
+    for (auto block = std::ranges::upper_bound(blocks, after, {}, &Block::last_key);
+         !kept && block != blocks.end(); ++block) {
       take(ReadSpilled(*spill_, block->extent, schema_));
       if (block->last_key >= last) break;
     }
   }
-  return parts.size() == 1 ? parts[0] : InKeyOrder(std::move(parts), /*are_sorted=*/true);
+  return InKeyOrder(std::move(parts), /*are_sorted=*/true);
 }
 
-void Sorter::Drain(int64_t slice_rows,
-                   const std::function<std::function<void()>(const Batch&)>& work,
-                   const std::stop_token& stop) {
+void Sorter::Drain(int64_t slice_rows, const Work& work, const std::stop_token& stop) {
   if (!pending_.empty()) AddRun(std::exchange(pending_, {}));
-  const std::vector<std::string> ends = SliceEnds(slice_rows);
-  ParallelInOrder(ends.size(), threads_, [&](size_t i) {
-    ThrowIfStopped(stop);
-    return work(Merge(i == 0 ? "" : ends[i - 1], ends[i]));
-  });
+  ShortenMerge(stop);
+  MergeRuns(runs_, slice_rows, work, stop);
 }
 
 }  // namespace tarn

@@ -8,6 +8,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <vector>
 
@@ -19,36 +20,41 @@ namespace tarn {
 
 class Sorter {
  public:
+  // Gets a slice of the sorted rows, on any thread. The steps that it returns run one at a time, in
+  // the order of the keys.
+  using Work = std::function<std::function<void()>(const Batch&)>;
+
   // `expected_bytes` is a guess at the size of all batches.
   Sorter(const Resources& resources, int64_t expected_bytes);
 
   // Thread-safe.
   void Add(Batch batch);
 
-  // Calls `work` on several threads with slices of about `slice_rows` rows, and runs the steps that
-  // it returns one at a time, in the order of the keys.
-  void Drain(int64_t slice_rows, const std::function<std::function<void()>(const Batch&)>& work,
-             const std::stop_token& stop);
+  // In slices of about `slice_rows` rows, as far as memory allows.
+  void Drain(int64_t slice_rows, const Work& work, const std::stop_token& stop);
 
  private:
   struct Block {
     std::string last_key;
     int64_t rows = 0;
-    int64_t bytes = 0;
-    Batch kept;  // Null if it was spilled.
-    SpillFile::Extent extent;
+    SpillFile::Extent extent;  // Of a run that is kept, only its size.
   };
-  using Run = std::vector<Block>;
+  struct Run {
+    std::vector<Block> blocks;
+    Batch kept;  // Null if it was spilled.
+  };
 
   void AddRun(std::vector<Batch> batches);
-  std::vector<std::string> SliceEnds(int64_t slice_rows) const;
+  std::vector<Block> CutIntoBlocks(const Batch& sorted, bool spills);
+  void ShortenMerge(const std::stop_token& stop);
+  void MergeRuns(std::span<const Run> runs, int64_t slice_rows, const Work& work,
+                 const std::stop_token& stop) const;
   // The rows whose keys are above `after`, up to `last`.
-  Batch Merge(const std::string& after, const std::string& last) const;
+  Batch Slice(std::span<const Run> runs, const std::string& after, const std::string& last) const;
 
   int threads_;
   int64_t thread_bytes_;  // What one thread may sort or merge at once.
   int64_t run_bytes_;
-  int64_t block_bytes_;
 
   std::mutex mutex_;
   int64_t room_;  // For runs that stay in memory.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "tarn/base/error.h"
@@ -55,6 +56,10 @@ std::string SpillFile::Read(Extent extent) const {
   std::string bytes(extent.size, '\0');
   Read(extent, bytes.data());
   return bytes;
+}
+
+void SpillFile::Release(Extent extent) const {
+  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent.offset, extent.size);
 }
 
 }  // namespace tarn

@@ -23,6 +23,8 @@ class SpillFile {
   Extent Append(std::string_view bytes);
   void Read(Extent extent, void* out) const;
   std::string Read(Extent extent) const;
+  // Gives the space back, where the file system can.
+  void Release(Extent extent) const;
 
  private:
   int descriptor_ = -1;

@@ -109,11 +109,18 @@ struct Column {
     const auto* offsets =
         out.buffers.emplace_back(Offsets([&](size_t i) { return strings[i].GetSize(); }))
             ->data_as<int32_t>();
+    constexpr size_t kInlined = duckdb::string_t::INLINE_LENGTH;
     uint8_t* bytes =
-        out.buffers.emplace_back(Check(arrow::AllocateBuffer(offsets[count])))->mutable_data();
+        out.buffers.emplace_back(Check(arrow::AllocateBuffer(offsets[count] + kInlined)))
+            ->mutable_data();
     for (size_t i = 0; i < count; ++i) {
-      if (offsets[i + 1] > offsets[i])
+      if (offsets[i + 1] == offsets[i]) continue;
+      // A copy of a fixed size needs no call.
+      if (strings[i].IsInlined()) {
+        std::memcpy(bytes + offsets[i], strings[i].GetData(), kInlined);
+      } else {
         std::memcpy(bytes + offsets[i], strings[i].GetData(), strings[i].GetSize());
+      }
     }
   }
 
@@ -122,10 +129,42 @@ struct Column {
                                             const ValidityMask* parent) const;
 };
 
+// The Parquet reader gives most columns as dictionaries, and DuckDB's own way to flatten one tests
+// and sets the validity of every row by a call.
+template <typename T>
+void FlattenDictionary(Vector& vector, size_t count) {
+  const Vector& entries = duckdb::DictionaryVector::Child(vector);
+  const duckdb::SelectionVector& selection = duckdb::DictionaryVector::SelVector(vector);
+  const auto* values = reinterpret_cast<const T*>(entries.GetData());
+  const ValidityMask& valid = FlatVector::Validity(entries);
+  Vector flat(vector.GetType(), std::max<size_t>(count, STANDARD_VECTOR_SIZE));
+  for (size_t i = 0; i < count; ++i) {
+    const size_t entry = selection.get_index(i);
+    reinterpret_cast<T*>(flat.GetData())[i] = values[entry];
+    if (!valid.RowIsValid(entry)) FlatVector::Validity(flat).SetInvalid(i);
+  }
+  if constexpr (std::is_same_v<T, duckdb::string_t>)
+    duckdb::StringVector::AddHeapReference(flat, vector);
+  vector.Reference(flat);
+}
+
+void Flatten(Vector& vector, size_t count) {
+  if (vector.GetVectorType() == duckdb::VectorType::DICTIONARY_VECTOR &&
+      duckdb::DictionaryVector::Child(vector).GetVectorType() == duckdb::VectorType::FLAT_VECTOR) {
+    switch (vector.GetType().InternalType()) {
+      case duckdb::PhysicalType::INT32: return FlattenDictionary<int32_t>(vector, count);
+      case duckdb::PhysicalType::INT64: return FlattenDictionary<int64_t>(vector, count);
+      case duckdb::PhysicalType::VARCHAR: return FlattenDictionary<duckdb::string_t>(vector, count);
+      default: break;
+    }
+  }
+  vector.Flatten(count);
+}
+
 std::shared_ptr<arrow::ArrayData> ToArrow(const Field& field, Vector& vector, size_t count,
                                           const std::shared_ptr<arrow::DataType>& type,
                                           const ValidityMask* parent = nullptr) {
-  vector.Flatten(count);
+  Flatten(vector, count);
   return Column{field, vector, count}.Convert(type, parent);
 }
 

@@ -7,7 +7,7 @@
 
 #include "tarn/base/text.h"
 #include "tarn/maintenance/check.h"
-#include "tarn/maintenance/optimize.h"
+#include "tarn/maintenance/runs.h"
 #include "unit/support/warehouse_test.h"
 
 namespace tarn::test {
@@ -16,20 +16,35 @@ namespace {
 class Compaction : public WarehouseTest {
  protected:
   // `meanwhile` runs between writing the files and committing them, the first time only.
-  OptimizeReport Run(const std::string& name, std::function<void()> meanwhile = {}) {
-    return Optimize(engine_,
-                    {[&] {
-                       ++plans_;
-                       return catalog_->LoadTable({"db", name});
-                     },
-                     [&](const TablePtr& table) {
-                       if (const auto step = std::exchange(meanwhile, nullptr)) step();
-                       catalog_->Commit(table);
-                     }},
-                    {}, {});
+  OptimizeReport Run(const std::string& name, std::function<void()> meanwhile = {},
+                     const OptimizeRequest& request = {}) {
+    pointers_->before_swap = std::move(meanwhile);
+    Job job(engine_, *catalog_, {"db", name}, Privilege::kModify);
+    return Optimize(job, request);
   }
 
-  int plans_ = 0;
+  // Runs each step at one of the compaction's attempts to commit.
+  std::function<void()> InTurn(std::vector<std::string> steps) {
+    if (steps.empty()) return nullptr;
+    return [this, steps] {
+      Other(steps[0]);
+      pointers_->before_swap = InTurn({steps.begin() + 1, steps.end()});
+    };
+  }
+
+  void DeleteByEquality(const std::string& keys) {
+    Other("CREATE OR REPLACE TABLE db.keys AS " + keys);
+    const TablePtr source = catalog_->LoadTable({"db", "keys"});
+    auto deletes = std::make_shared<DataFile>(*source->Plan(source->Head(), {}).tasks[0].file);
+    deletes->content = Content::kEqualityDeletes;
+    deletes->equality_ids = {1};
+    deletes->file_sequence.reset();
+    deletes->partition = deletes_partition_;
+    catalog_->Commit(catalog_->LoadTable({"db", "t"})
+                         ->Stage({.kind = Change::kModify, .added = {deletes}}, nullptr));
+  }
+
+  Values deletes_partition_;  // In the table's first spec.
 };
 
 // Null rates, distinct counts and list lengths differ from one input to the next, so that a column
@@ -114,44 +129,77 @@ TEST_F(Compaction, KeepsRowsDeletedByAConcurrentWriter) {
         fmt::format("CREATE OR REPLACE TABLE db.t (id int) TBLPROPERTIES ('format-version' = '{}');"
                     "INSERT INTO db.t VALUES (1), (2); INSERT INTO db.t VALUES (3)",
                     version));
-    plans_ = 0;
-    Run("t", [&] { Other("DELETE FROM db.t WHERE id = 1"); });
-    EXPECT_EQ(plans_, 2);
+    EXPECT_EQ(Run("t", InTurn({"DELETE FROM db.t WHERE id = 1"})).conflicts, 1);
     EXPECT_EQ(Sql("FROM db.t ORDER BY id"), (Rows{"2", "3"}));
     EXPECT_EQ(Sql("SELECT content, record_count FROM db.t.files"), Rows{"0,2"});
   }
 }
 
+TEST_F(Compaction, CarriesOverDeletesThatKeepLanding) {
+  for (const int version : {2, 3}) {
+    for (const char* columns : {"", "id DESC"}) {
+      Sql(fmt::format(
+          "DROP TABLE IF EXISTS db.t PURGE; CREATE TABLE db.t (id int, n int) PARTITIONED BY "
+          "(bucket(2, id)) "
+          "TBLPROPERTIES ('format-version' = '{}', 'write.target-file-size-bytes' = '9000');"
+          "INSERT INTO db.t SELECT range, hash(range) % 1e9 FROM range(6000); INSERT INTO db.t "
+          "VALUES (-1, 0)",
+          version));
+      const OptimizeReport report = Run(
+          "t",
+          InTurn({"DELETE FROM db.t WHERE id % 10 = 0", "DELETE FROM db.t WHERE id % 10 = 1",
+                  "UPDATE db.t SET n = -1 WHERE id % 10 = 2", "DELETE FROM db.t WHERE id = -1"}),
+          {.columns = columns, .full = true});
+      EXPECT_EQ(report.conflicts, 1);
+      EXPECT_GT(report.files_out, 2);
+      EXPECT_EQ(Sql("SELECT count(*), count(DISTINCT id), min(id % 10), count(*) FILTER (n = -1), "
+                    "count(*) FILTER (id % 10 = 2) FROM db.t"),
+                Rows{"4800,4800,2,600,600"});
+      EXPECT_EQ(Sql("SELECT operation FROM db.t.snapshots ORDER BY committed_at DESC LIMIT 1"),
+                Rows{"replace"});
+      EXPECT_EQ(CheckTable(engine_, *catalog_->LoadTable({"db", "t"}), true, {}).faults, Rows{});
+    }
+  }
+}
+
+TEST_F(Compaction, DoesNotKeepDeletesThatWereRolledBackMeanwhile) {
+  Sql("CREATE TABLE db.t AS FROM range(4); INSERT INTO db.t VALUES (4); ALTER TABLE db.t CREATE "
+      "TAG whole");
+  Run("t", InTurn({"DELETE FROM db.t WHERE range = 1", "DELETE FROM db.t WHERE range = 2",
+                   "RESTORE TABLE db.t TO VERSION AS OF 'whole'"}));
+  EXPECT_EQ(Sql("SELECT count(range) FROM db.t"), Rows{"5"});
+}
+
+TEST_F(Compaction, DoesNotMoveARowAwayFromAnEqualityDeleteInItsOldPartition) {
+  Sql("CREATE TABLE db.t (id int, p int) PARTITIONED BY (p); INSERT INTO db.t VALUES (1, 7), (2, "
+      "7);"
+      "ALTER TABLE db.t DROP PARTITION FIELD p");
+  deletes_partition_ = {7};
+  EXPECT_EQ(Run("t", [&] { DeleteByEquality("SELECT 1 AS id"); }).conflicts, 1);
+  EXPECT_EQ(Sql("SELECT id FROM db.t"), Rows{"2"});
+}
+
 TEST_F(Compaction, CommitsOverAConcurrentAppendWithoutPlanningAgain) {
   Sql("CREATE TABLE db.t (id int); INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2)");
-  Run("t", [&] { Other("INSERT INTO db.t VALUES (3)"); });
-  EXPECT_EQ(plans_, 1);
+  EXPECT_EQ(Run("t", InTurn({"INSERT INTO db.t VALUES (3)"})).conflicts, 0);
   EXPECT_EQ(Sql("FROM db.t ORDER BY id"), (Rows{"1", "2", "3"}));
 }
 
 TEST_F(Compaction, LeavesAnEqualityDeleteThatLandedMeanwhileInForce) {
   Sql("CREATE TABLE db.t (id int) TBLPROPERTIES ('commit.manifest.min-count-to-merge' = '0');"
-      "INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2); CREATE TABLE db.keys AS SELECT 1 "
-      "AS id");
-  Run("t", [&] {
-    const TablePtr keys = catalog_->LoadTable({"db", "keys"});
-    auto deletes = std::make_shared<DataFile>(*keys->Plan(keys->Head(), {}).tasks[0].file);
-    deletes->content = Content::kEqualityDeletes;
-    deletes->equality_ids = {1};
-    deletes->file_sequence.reset();
-    catalog_->Commit(catalog_->LoadTable({"db", "t"})
-                         ->Stage({.kind = Change::kModify, .added = {deletes}}, nullptr));
+      "INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2)");
+  const OptimizeReport report = Run("t", [&] {
+    DeleteByEquality("SELECT 1 AS id");
     Other("INSERT INTO db.t VALUES (1), (3)");
   });
-  EXPECT_EQ(plans_, 1);
+  EXPECT_EQ(report.conflicts, 0);
   EXPECT_EQ(Sql("FROM db.t ORDER BY id"), (Rows{"1", "2", "3"}));
   EXPECT_EQ(Sql("SELECT count(*) FROM db.t.delete_files"), Rows{"1"});
 }
 
 TEST_F(Compaction, PlansAndCountsWithoutOpeningADataFile) {
   Sql("CREATE TABLE db.t (id int); INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2)");
-  const TableAccess access{[&] { return catalog_->LoadTable({"db", "t"}); }, {}};
-  EXPECT_EQ(Optimize(engine_, access, {.dry_run = true}, {}).files_in, 2);
+  EXPECT_EQ(Run("t", {}, {.dry_run = true}).files_in, 2);
   EXPECT_EQ(Sql("SELECT count(*) FROM db.t"), Rows{"2"});
   EXPECT_EQ(store_->data_files_opened, 0);
 }

@@ -50,6 +50,7 @@ std::unique_ptr<ObjectWriter> FaultyStore::Create(const std::string& location) {
 }
 
 std::shared_ptr<ObjectReader> FaultyStore::Open(const std::string& location) {
+  ++files_opened;
   data_files_opened += location.ends_with(".parquet");
   return ForwardingStore::Open(location);
 }
@@ -61,8 +62,7 @@ WarehouseTest::WarehouseTest()
   std::filesystem::create_directories(folder_);
   auto pointers = std::make_unique<FaultyPointers>(folder_ + "/catalog.db");
   pointers_ = pointers.get();
-  catalog_ = std::make_unique<Catalog>(std::move(pointers), folder_, store_,
-                                       std::make_shared<SystemClock>());
+  catalog_ = std::make_unique<Catalog>(std::move(pointers), folder_, store_, clock_);
   const auto source = [this](bool) -> Catalog& { return *catalog_; };
   session_ = std::make_unique<sql::Session>(engine_, source);
   other_ = std::make_unique<sql::Session>(engine_, source);

@@ -15,6 +15,16 @@ namespace tarn::test {
 
 using Rows = std::vector<std::string>;
 
+// Stands still until it is moved, or someone sleeps.
+class ManualClock final : public Clock {
+ public:
+  int64_t NowMs() const override { return now_ms; }
+  void Sleep(std::chrono::milliseconds time) override { now_ms += time.count(); }
+
+  // Ahead of the times that files get while a test runs.
+  std::atomic<int64_t> now_ms = SystemClock().NowMs() + kHourMs;
+};
+
 class FaultyPointers final : public PointerStore {
  public:
   using PointerStore::PointerStore;
@@ -34,6 +44,7 @@ class FaultyStore final : public ForwardingStore {
   std::atomic<int> writes_until_fault = -1;
   bool fails_after = false;
   std::atomic<int> data_files_opened = 0;
+  std::atomic<int> files_opened = 0;
 
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override;
   std::shared_ptr<ObjectReader> Open(const std::string& location) override;
@@ -54,6 +65,7 @@ class WarehouseTest : public testing::Test {
   std::string folder_;
   FaultyPointers* pointers_ = nullptr;
   std::shared_ptr<FaultyStore> store_;
+  std::shared_ptr<ManualClock> clock_ = std::make_shared<ManualClock>();
   std::unique_ptr<Catalog> catalog_;
   Engine engine_;
 
