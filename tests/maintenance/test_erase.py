@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 
 import fastavro
 import pyarrow.parquet as pq
@@ -201,3 +202,44 @@ def test_condition_that_matches_nothing_changes_nothing(db):
     before = metadata.files_under(folder(db))
     assert db.json("erase", "db.t", "--where", "md5(email) = 'x'")["snapshots_expired"] == 0
     assert metadata.files_under(folder(db)) == before
+
+
+def test_a_column_whose_name_has_passed_to_another_is_searched_too(db):
+    people(db)
+    db.sql(f"""ALTER TABLE db.t DROP COLUMN email; ALTER TABLE db.t ADD COLUMN email string;
+               INSERT INTO db.t VALUES (6, '{SECRET}')""")
+    assert db.json("erase", "db.t", *WHERE)["rows"] == 1
+    assert holders(db.warehouse) == []
+    assert db.column("SELECT id FROM db.t ORDER BY id") == [1, 2, 3, 4, 5]
+
+
+def test_the_target_of_a_link_is_named(db, tmp_path):
+    people(db)
+    link = data_paths(db)[1]
+    link.symlink_to(link.rename(target := tmp_path / "elsewhere.parquet"))
+    remaining = db.json("erase", "db.t", *WHERE, status=3)["remaining"]
+    assert [(copy["kind"], copy["name"]) for copy in remaining] == [("adopted-file", str(target))]
+
+
+def test_a_folder_outside_the_location_is_named_even_if_metadata_forgot_its_files(db, tmp_path):
+    people(db, f"TBLPROPERTIES ('write.data.path' = '{tmp_path}/outside')")
+    db.sql("DELETE FROM db.t WHERE id = 2; OPTIMIZE db.t; INSERT INTO db.t VALUES (6, NULL)")
+    db.run("vacuum", "db.t", "--retain", "0s", "--force")
+    remaining = db.json("erase", "db.t", *WHERE, status=3)["remaining"]
+    assert ("outside-folder", f"{tmp_path}/outside") in [(c["kind"], c["name"]) for c in remaining]
+
+
+def test_an_erasure_that_was_killed_can_be_run_again_beside_a_writer(db):
+    people(db)
+    for attempt in range(8):
+        with db.popen("erase", "db.t", *WHERE) as process:
+            time.sleep(0.03 + attempt * 0.02)
+            process.kill()
+    inserts = "".join(f"INSERT INTO db.t VALUES ({n}, 'e');" for n in range(10, 40))
+    with db.popen("sql", inserts) as writer:
+        db.run("erase", "db.t", *WHERE, status=None)
+        writer.communicate()
+    assert writer.returncode == 0
+    db.run("vacuum", "db.t", "--retain", "0s", "--force")
+    assert holders(db.warehouse) == []
+    assert db.column("SELECT id FROM db.t ORDER BY id") == [1, 3, 4, 5, *range(10, 40)]

@@ -111,6 +111,15 @@ def test_registered_table_has_none_until_someone_asks(tarn):
     assert [o["enabled"] for o in tarn.json("optimizer", "get", "db.t")] == [True, False, False]
 
 
+def test_registered_table_keeps_its_settings_when_its_metadata_moves(tarn):
+    CraftedTable(tarn, columns(id="long")).register()
+    tarn.run("optimizer", "set", "--all", "--type", "compaction", "SettleHours=2")
+    set_optimizer(tarn, "compaction", MinInputFiles=5)
+    moved = f"{tarn.table('db.t').location()}/other"
+    tarn.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('write.metadata.path' = '{moved}')")
+    assert [o["enabled"] for o in tarn.json("optimizer", "get", "db.t")] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("kind", "fields", "named"),
     [

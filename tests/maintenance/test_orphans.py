@@ -168,3 +168,11 @@ def test_marked_file_stays_for_its_days_and_is_spared_once_it_is_referenced(t):
     time.sleep(0.02)
     assert t.json("vacuum", "db.t")["files"] == [str(stray)]
     assert t.column("FROM db.t") == [1, 1]
+
+
+def test_files_that_another_table_writes_into_the_folder_stay(t):
+    t.sql(f"""CREATE TABLE db.u (id int) TBLPROPERTIES ('write.data.path' = '{folder(t)}/guest');
+              INSERT INTO db.u VALUES (7)""")
+    assert "where db.u keeps files" in t.fails("vacuum", "db.t", *EVERYTHING)
+    assert t.column("FROM db.u") == [7]
+    assert t.json("optimizer", "runs", "db.t")[0]["status"] == "failed"

@@ -239,3 +239,11 @@ def test_tier_folder_must_exist_as_a_setting_and_lie_outside_every_table(db, tmp
     )
     db.run("tiers", "move", "db.t", "--tier-folder", f"infrequent={tmp_path}/a/cold")
     assert "tier folder" in db.sql_fails(f"CREATE TABLE db.u (id int) LOCATION '{tmp_path}/a'")
+
+
+def test_sql_says_what_it_skips_and_can_include_it(db, cold):
+    age(managed_table(db, 2), 40)
+    (skipping,) = db.sql("OPTIMIZE db.t")
+    assert (skipping["files_in"], skipping["cold_files_skipped"]) == (0, 2)
+    (taking,) = db.sql("OPTIMIZE db.t INCLUDE COLD")
+    assert (taking["files_in"], taking["cold_files_skipped"]) == (2, 0)

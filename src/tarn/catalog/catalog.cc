@@ -193,4 +193,29 @@ void Catalog::DropTable(const TableName& name, bool purge) const {
   this->files().Forget(doomed);
 }
 
+void Catalog::RequireOwnFiles(const Table& table, std::span<const std::string> locations) const {
+  if (locations.empty()) return;
+  for (const Pointer& pointer : actor_.pointers().Tables()) {
+    std::optional<FoundTable> other;
+    try {
+      if (pointer.name != table.name()) other = actor_.backend->metadata.Find(pointer.name);
+    } catch (const Error& error) {
+      // One damaged table does not stop the upkeep of all others.
+      if (error.kind() == ErrorKind::kUnavailable) throw;
+    }
+    if (!other) continue;
+    for (const std::string& folder :
+         OwnFolders(other->location(), other->stored.metadata->properties)) {
+      if (!IsWithin(folder, table.location()) && !IsWithin(table.location(), folder)) continue;
+      const auto shared = std::ranges::find_if(
+          locations, [&](const std::string& location) { return IsWithin(location, folder); });
+      if (shared == locations.end()) continue;
+      throw Error(ErrorKind::kDenied, "deleted nothing: {} lies in {}, where {} keeps files",
+                  *shared, folder,
+                  caller().HasAny(pointer.name) ? pointer.name.ToString() : "another table")
+          .Hint("each table needs folders of its own");
+    }
+  }
+}
+
 }  // namespace tarn

@@ -70,6 +70,9 @@ class Catalog {
   // With `purge`, deletes the table's files, as far as they lie in its own folder.
   void DropTable(const TableName& name, bool purge) const;
 
+  // Throws if one of these files lies in a folder that another table writes to.
+  void RequireOwnFiles(const Table& table, std::span<const std::string> locations) const;
+
   // For other engines, which work with metadata and write their own files.
   std::optional<FoundTable> FindMetadata(const TableName& name) const;
   std::string DefaultLocation(const TableName& name, const std::string& uuid) const;

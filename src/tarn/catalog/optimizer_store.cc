@@ -142,4 +142,9 @@ std::shared_ptr<void> OptimizerStore::TakeTurn(const Table& table,
           }};
 }
 
+bool OptimizerStore::HasJob(const Table& table) const {
+  const std::scoped_lock lock(actor_.backend->jobs.mutex);
+  return actor_.backend->jobs.tables.contains(table.id());
+}
+
 }  // namespace tarn

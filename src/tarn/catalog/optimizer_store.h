@@ -74,6 +74,7 @@ class OptimizerStore {
   // Waits until no other thread of this process has a job on the table, and keeps them out for as
   // long as the result is held.
   std::shared_ptr<void> TakeTurn(const Table& table, const std::stop_token& stop) const;
+  bool HasJob(const Table& table) const;
 
  private:
   const Actor& actor_;

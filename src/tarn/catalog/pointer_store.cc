@@ -197,6 +197,9 @@ void PointerStore::Swap(std::span<const PointerSwap> swaps) {
                      .empty()) {
         throw Moved(swap.name);
       }
+      if (!swap.from.empty() && !swap.registration && FolderOf(swap.from) != FolderOf(swap.to))
+        database_.Run("UPDATE OR REPLACE tarn_registrations SET folder = ? WHERE folder = ?",
+                      {FolderOf(swap.to), FolderOf(swap.from)});
       if (const auto& registration = swap.registration) {
         database_.Run("DELETE FROM tarn_dropped WHERE metadata_location = ?", {swap.to});
         database_.Run(

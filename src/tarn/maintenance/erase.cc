@@ -2,12 +2,14 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/locations.h"
 #include "tarn/engine/table_writer.h"
 #include "tarn/maintenance/expire.h"
 #include "tarn/maintenance/needed_files.h"
 #include "tarn/maintenance/optimizers.h"
 #include "tarn/maintenance/pieces.h"
 #include "tarn/maintenance/traces.h"
+#include "tarn/storage/local_store.h"
 #include "tarn/storage/location.h"
 #include "tarn/storage/pending_files.h"
 
@@ -23,6 +25,8 @@ class Eraser {
     traces_.Update();
     report_.files_rewritten = std::ssize(TasksToRewrite());
     if (DeletesFiles()) Expire(/*dry_run=*/true);
+    // The snapshot of the rewrite would go too.
+    report_.snapshots_expired += DeletesFiles() && report_.files_rewritten > 0;
     NameRefs();
     NameVersions();
     return report_;
@@ -45,6 +49,7 @@ class Eraser {
     if (DeletesFiles()) DeleteStrays();
     NameRefs();
     NameFiles();
+    NameOutsideFolders();
     NameVersions();
     job_.catalog().records().Add(
         "erase", job_.table()->name(),
@@ -68,6 +73,7 @@ class Eraser {
   bool Step() {
     traces_.Update();
     const TablePtr table = job_.table();
+    NoteLinkTargets();
     if (const auto tasks = TasksToRewrite(); !tasks.empty()) {
       Rewrite(tasks);
       return true;
@@ -168,6 +174,7 @@ class Eraser {
       (is_trace || (is_ours && file.modified_ms.value_or(INT64_MAX) < old_ms) ? doomed : young)
           .push_back(file.location);
     }
+    job_.catalog().RequireOwnFiles(*job_.table(), doomed);
     job_.Delete(doomed);
     report_.files_deleted +=
         std::ssize(doomed) + std::ssize(SweepTierFolders(job_, /*dry_run=*/false));
@@ -183,6 +190,25 @@ class Eraser {
     }
   }
 
+  void NoteLinkTargets() {
+    for (const std::string& file : traces_.Locations()) {
+      const auto object = IsRemote(file) ? std::nullopt : job_.table()->store()->Stat(file);
+      if (!object || object->link_target.empty()) continue;
+      const std::string& target = object->link_target;
+      link_targets_[file] = target.starts_with('/') ? target : ParentOf(file) + "/" + target;
+    }
+  }
+
+  // Expiry leaves superseded files there, and metadata then forgets them.
+  void NameOutsideFolders() {
+    const Table& table = *job_.table();
+    for (const std::string& folder :
+         OwnFolders(table.location(), table.properties()) | std::views::drop(1))
+      report_.remaining.push_back({"outside-folder", folder,
+                                   "the table writes there, and Tarn deletes nothing there; delete "
+                                   "the files that the table no longer refers to"});
+  }
+
   void NameRefs() {
     const std::set<SnapshotId> tainted = Tainted(*job_.table());
     for (const auto& [name, ref] : job_.table()->refs()) {
@@ -196,6 +222,11 @@ class Eraser {
   }
 
   void NameFiles() {
+    for (const auto& [link, target] : link_targets_) {
+      if (!job_.table()->store()->Stat(link) && MakeLocalStore()->Stat(target))
+        report_.remaining.push_back(
+            {"adopted-file", Canonical(target), "a file of the table was a link to it; delete it"});
+    }
     for (const std::string& file : traces_.Locations()) {
       if ((IsInside(file) && DeletesFiles()) || !job_.table()->store()->Stat(file)) continue;
       if (IsInside(file)) {
@@ -220,6 +251,7 @@ class Eraser {
   const EraseRequest& request_;
   Traces traces_;
   std::set<std::string> quoting_;  // Earlier metadata files.
+  std::map<std::string, std::string> link_targets_;
   EraseReport report_;
 };
 

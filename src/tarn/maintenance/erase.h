@@ -14,7 +14,7 @@ struct EraseRequest {
 struct EraseReport {
   // Where the rows may live on.
   struct Copy {
-    std::string kind;  // ref, adopted-file, kept-file, unreferenced-file or bucket-versions
+    std::string kind;  // Such as ref or adopted-file.
     std::string name;
     std::string remedy;
   };

@@ -3,7 +3,45 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "tarn/base/units.h"
+
 namespace tarn {
+
+namespace {
+
+// A writer that has been silent for this long while others wrote is taken to be gone.
+constexpr int64_t kMarkerLifeMs = 30 * kDayMs;
+
+// The streaming writers that have noted their progress in this snapshot.
+std::vector<std::string> WritersOf(const Version& version) {
+  std::vector<std::string> writers;
+  for (const auto& [key, value] : version.summary) {
+    if (key.starts_with("kafka.connect.offsets")) writers.push_back(key);
+    if (key == "flink.job-id")
+      writers.push_back(value + GetText(version.summary, "flink.operator-id", ""));
+    if (key == "spark.sql.streaming.queryId") writers.push_back(value);
+  }
+  return writers;
+}
+
+// Such writers resume by walking from the head to their latest snapshot, so the way must be whole.
+int64_t LengthWithMarkers(std::span<const Version* const> line, int64_t now_ms) {
+  std::unordered_set<std::string> seen;
+  int64_t length = 0;
+  bool is_last_write = true;
+  for (int64_t count = 0; const Version* version : line) {
+    ++count;
+    for (const std::string& writer : WritersOf(*version)) {
+      if (seen.insert(writer).second &&
+          (is_last_write || now_ms - version->timestamp_ms <= kMarkerLifeMs))
+        length = count;
+    }
+    is_last_write &= !version->changes_rows;
+  }
+  return length;
+}
+
+}  // namespace
 
 alter::Expire PlanExpiry(std::span<const Version> versions, const std::map<std::string, Ref>& refs,
                          const RetentionPolicy& policy, int64_t now_ms) {
@@ -29,16 +67,20 @@ alter::Expire PlanExpiry(std::span<const Version> versions, const std::map<std::
       continue;
     }
     kept.insert(head->id);
-    bool keeps = true;
-    int64_t count = 0;
-    for (const Version* version = head;
-         ref.is_branch && version != nullptr && count < std::ssize(versions);
-         version = find(version->parent), ++count) {
-      keeps = keeps &&
-              (count < ref.min_snapshots.value_or(policy.min_snapshots) ||
-               is_within(*version, ref.max_snapshot_age_ms.value_or(policy.max_snapshot_age_ms)));
-      (keeps ? kept : led_to).insert(version->id);
+    if (!ref.is_branch) continue;
+    std::vector<const Version*> line;
+    for (const Version* version = head; version != nullptr && line.size() < versions.size();
+         version = find(version->parent))
+      line.push_back(version);
+    int64_t length = std::max(ref.min_snapshots.value_or(policy.min_snapshots),
+                              policy.keeps_markers ? LengthWithMarkers(line, now_ms) : 0);
+    // One snapshot with a wrong time does not take its young ancestors with it.
+    for (int64_t i = length; i < std::ssize(line); ++i) {
+      if (is_within(*line[i], ref.max_snapshot_age_ms.value_or(policy.max_snapshot_age_ms)))
+        length = i + 1;
     }
+    for (int64_t i = 0; const Version* version : line)
+      (i++ < length ? kept : led_to).insert(version->id);
   }
   for (const Version& version : versions) {
     if (!kept.contains(version.id) &&

@@ -173,7 +173,10 @@ class Compactor {
 
   // Gives the groups' files the deletes that they have now, and leaves out those that are gone.
   void Refresh(std::vector<CompactionGroup>& groups) {
-    job_.Reload();
+    // A group of an earlier partitioning mixes partitions, and that one may be current again.
+    if (job_.Reload()->spec().id != planned_->spec().id)
+      throw Conflict("the partitioning of {} has changed meanwhile", planned_->name().ToString())
+          .Hint("compact it again");
     std::unordered_map<std::string, FileTask> live;
     for (ScanPlan files = ChosenFiles(job_, request_); FileTask& task : files.tasks)
       live[task.file->path] = task;

@@ -185,7 +185,10 @@ void ChangeOptimizer(const Catalog& catalog, const Scope& scope, const Table* ta
     if (change.kind == OptimizerChange::kUpdate) {
       own.erase(kDeletedField);
       // Setting one for a table that has none is asking for it.
-      if (table != nullptr && Optimizer::Of(catalog, *table, type).source == "none")
+      if (table != nullptr && table->is_registered() &&
+          std::ranges::none_of(scope.Lineage(), [&](const Scope& each) {
+            return catalog.optimizers().Fields(each, NameOf(type)).contains(kEnabledField);
+          }))
         own[kEnabledField] = "true";
     }
     for (const auto& [name, value] : change.fields) {

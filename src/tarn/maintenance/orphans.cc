@@ -32,6 +32,7 @@ OrphanPlan DeleteOrphans(Job& job, const OrphanPolicy& policy, bool dry_run) {
   const FileRecords records = job.catalog().files();
   const auto marks = records.Marks(folder);
   OrphanPlan plan = PlanOrphans(Unreferenced(listed), marks, policy, now_ms);
+  job.catalog().RequireOwnFiles(*listed.table, LocationsOf(plan.deleted));
   if (!dry_run) {
     job.Delete(LocationsOf(plan.deleted));
     if (plan.marks != marks) records.SetMarks(folder, plan.marks);

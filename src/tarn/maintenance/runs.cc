@@ -47,6 +47,7 @@ ExpiryReport RunRetention(Job& job, const VacuumRequest& request, OptimizerRun& 
         RetentionPolicy policy =
             Optimizer::Of(job.catalog(), table, OptimizerType::kRetention).retention(table);
         policy.max_snapshot_age_ms = request.retain_ms.value_or(policy.max_snapshot_age_ms);
+        policy.keeps_markers = !request.force;
         run.reason =
             fmt::format("keeps {}, and at least {}", FormatDuration(policy.max_snapshot_age_ms),
                         Counted(policy.min_snapshots, "snapshot"));
@@ -90,6 +91,16 @@ void Finish(const Job& job, OptimizerRun& run, std::string status) {
   job.catalog().optimizers().Save(*job.table(), run);
 }
 
+void Fail(const Job& job, OptimizerRun& run, const std::exception& failure) {
+  run.error = failure.what();
+  if (const auto* error = dynamic_cast<const Error*>(&failure);
+      error != nullptr && !error->hint().empty())
+    run.error += "; " + error->hint();
+  const bool was_stopped =
+      job.stop().stop_requested() || job.catalog().optimizers().FindPause(Scope::Of(*job.table()));
+  Finish(job, run, was_stopped ? "cancelled" : "failed");
+}
+
 // The table may have changed while the job waited.
 std::shared_ptr<void> TakeTurn(Job& job) {
   auto turn = job.catalog().optimizers().TakeTurn(*job.table(), job.stop());
@@ -108,7 +119,7 @@ OptimizerRun RunOptimizer(Job& job, OptimizerType type, std::string trigger) {
   const auto turn = TakeTurn(job);
   OptimizerRun run = Started(job, type, std::move(trigger));
   job.catalog().optimizers().Save(*job.table(), run);
-  std::string status = "succeeded";
+
   try {
     OptimizeReport report;
     switch (type) {
@@ -121,15 +132,10 @@ OptimizerRun RunOptimizer(Job& job, OptimizerType type, std::string trigger) {
     }
     if (run.reason.empty()) run.reason = "nothing to do";
   } catch (const std::exception& failure) {
-    const bool was_stopped = job.stop().stop_requested() ||
-                             job.catalog().optimizers().FindPause(Scope::Of(*job.table()));
-    status = was_stopped ? "cancelled" : "failed";
-    run.error = failure.what();
-    if (const auto* error = dynamic_cast<const Error*>(&failure);
-        error != nullptr && !error->hint().empty())
-      run.error += "; " + error->hint();
+    Fail(job, run, failure);
+    return run;
   }
-  Finish(job, run, status);
+  Finish(job, run, "succeeded");
   return run;
 }
 
@@ -137,7 +143,13 @@ OptimizeReport Optimize(Job& job, const OptimizeRequest& request) {
   const auto turn = request.dry_run ? nullptr : TakeTurn(job);
   OptimizerRun run = Started(job, OptimizerType::kCompaction, "manual");
   OptimizeReport report;
-  RunCompaction(job, request, report, run);
+  try {
+    RunCompaction(job, request, report, run);
+  } catch (const std::exception& failure) {
+    // A request that was refused is no run.
+    if (!request.dry_run && !report.groups.empty()) Fail(job, run, failure);
+    throw;
+  }
   if (report.commits > 0) Finish(job, run, "succeeded");
   return report;
 }
@@ -166,10 +178,15 @@ VacuumReport Vacuum(Job& job, const VacuumRequest& request) {
   };
   // Orphans first, since looking at the whole folder may find a reason to stop.
   OptimizerRun run = Started(job, OptimizerType::kOrphans, "manual");
-  report.orphans = RunOrphanDeletion(job, request, run);
-  keep(run);
-  run = Started(job, OptimizerType::kRetention, "manual");
-  report.expiry = RunRetention(job, request, run);
+  try {
+    report.orphans = RunOrphanDeletion(job, request, run);
+    keep(run);
+    run = Started(job, OptimizerType::kRetention, "manual");
+    report.expiry = RunRetention(job, request, run);
+  } catch (const std::exception& failure) {
+    if (!request.dry_run) Fail(job, run, failure);
+    throw;
+  }
   keep(run);
   // A dry run finds superseded metadata twice.
   std::erase_if(report.expiry.deleted, [&](const ObjectInfo& file) {

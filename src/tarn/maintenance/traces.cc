@@ -7,6 +7,32 @@
 
 namespace tarn {
 
+namespace {
+
+// Whether a name means the same column in both.
+bool IsOneEra(const Schema& a, const Schema& b) {
+  bool shares = false;
+  bool differs = false;
+  ForEachField(a.fields, [&](const Field& field) {
+    shares |= b.Find(field.id) != nullptr;
+    const Field* namesake = b.Find(a.PathOf(field.id));
+    differs |= namesake != nullptr && namesake->id != field.id;
+  });
+  return shares && !differs;
+}
+
+// Position deletes may repeat the deleted rows. Those of one data file go with it anyway.
+bool MayQuoteRows(const DataFile& deletes) {
+  if (deletes.content != Content::kPositionDeletes)
+    return deletes.content == Content::kEqualityDeletes;
+  return !deletes.OnlyTarget() &&
+         (deletes.stats.empty() || std::ranges::any_of(deletes.stats, [](const ColumnStats& stats) {
+            return stats.field != hidden::kDeletedPath && stats.field != hidden::kDeletedPosition;
+          }));
+}
+
+}  // namespace
+
 Traces::Traces(Job& job, std::string condition, bool reads_data)
     : job_(job), condition_(std::move(condition)), reads_data_(reads_data) {
   const auto schema = job.table()->Head().schema;
@@ -15,9 +41,7 @@ Traces::Traces(Job& job, std::string condition, bool reads_data)
 
 const RowSearch& Traces::SearchFor(const std::shared_ptr<const Schema>& schema) {
   for (const Era& era : searches_) {
-    if (std::ranges::any_of(schema->fields,
-                            [&](const Field& field) { return era.schema->Find(field.id); }))
-      return era.search;
+    if (IsOneEra(*schema, *era.schema)) return era.search;
   }
   try {
     return searches_
@@ -34,13 +58,17 @@ void Traces::Update() {
   const TablePtr table = job_.table();
   std::map<const RowSearch*, std::vector<SnapshotId>> fresh;
   for (const Version& version : table->versions()) {
-    if (seen_snapshots_.insert(version.id).second)
-      fresh[&SearchFor(table->Resolve(version.id).schema)].push_back(version.id);
+    if (!seen_snapshots_.insert(version.id).second) continue;
+    const RowSearch& own = SearchFor(table->Resolve(version.id).schema);
+    fresh[&own].push_back(version.id);
+    // The head is read with the current schema too.
+    if (&own != &search() && version.id == table->Head().snapshot)
+      fresh[&search()].push_back(version.id);
   }
   // Oldest first, since a file belongs to the era that added it.
   for (const Era& era : searches_ | std::views::drop(1)) Examine(era.search, fresh[&era.search]);
   Examine(search(), fresh[&search()]);
-  if (!has_equality_deletes_) return;
+  if (!has_quoting_deletes_) return;
   for (const auto& [search, snapshots] : fresh) {
     for (const SnapshotId snapshot : snapshots) AddKeysOfTraces(snapshot);
   }
@@ -50,19 +78,21 @@ void Traces::Examine(const RowSearch& search, std::span<const SnapshotId> snapsh
   const TablePtr table = job_.table();
   std::map<std::string, std::pair<FilePtr, bool>> suspects;  // With whether any snapshot holds it.
   table->files()->Visit(
-      snapshots, {[](const std::string&) {},
-                  [&](const FilePtr& file, bool is_live) {
-                    has_equality_deletes_ |= file->content == Content::kEqualityDeletes;
-                    if (file->content == Content::kPositionDeletes ||
-                        seen_files_.contains(file->path) ||
-                        !MightMatch(search.filter(), *file, table->specs().at(file->spec_id)))
-                      return;
-                    suspects.try_emplace(file->path, file, false).first->second.second |= is_live;
-                  }});
+      snapshots,
+      {[](const std::string&) {},
+       [&](const FilePtr& file, bool is_live) {
+         has_quoting_deletes_ |= MayQuoteRows(*file);
+         const auto seen = seen_files_.find(file->path);
+         if (file->content == Content::kPositionDeletes ||
+             (seen != seen_files_.end() && (!is_live || seen->second.contains(&search))) ||
+             !MightMatch(search.filter(), *file, table->specs().at(file->spec_id)))
+           return;
+         suspects.try_emplace(file->path, file, false).first->second.second |= is_live;
+       }});
   std::vector<FileTask> tasks;
   for (const auto& [path, suspect] : suspects) {
     const auto& [file, is_live] = suspect;
-    seen_files_.insert(path);
+    seen_files_[path].insert(&search);
     // The bounds of a file that is gone may still quote a value.
     if (reads_data_ && (is_live || table->store()->Stat(path))) {
       tasks.push_back({file});
@@ -72,18 +102,21 @@ void Traces::Examine(const RowSearch& search, std::span<const SnapshotId> snapsh
   }
   std::vector<RowSet> rows = search.Find(tasks, job_.stop());
   for (size_t i = 0; i < tasks.size(); ++i) {
-    if (rows[i].size() > 0) found_[tasks[i].file->path] = std::move(rows[i]);
+    if (rows[i].size() == 0) continue;
+    // What only an earlier era's column holds goes with the rewrite, and the row stays.
+    RowSet& found = found_[tasks[i].file->path];
+    if (&search == &this->search()) found = std::move(rows[i]);
   }
 }
 
-// An equality delete may hold the key of a row in columns that the condition does not name.
+// A delete file may hold the key of a row in columns that the condition does not name.
 void Traces::AddKeysOfTraces(SnapshotId snapshot) {
   const TablePtr table = job_.table();
   for (const ScanPlan plan = table->Plan(table->Resolve(snapshot), {});
        const FileTask& task : plan.tasks) {
     if (!Holds(*task.file)) continue;
     for (const FilePtr& deletes : task.deletes) {
-      if (deletes->content == Content::kEqualityDeletes) found_[deletes->path];
+      if (MayQuoteRows(*deletes)) found_[deletes->path];
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "tarn/engine/row_search.h"
@@ -30,7 +31,7 @@ class Traces {
   bool MightBeIn(const ObjectInfo& object) const;
 
  private:
-  // CREATE OR REPLACE gives columns new ids, so each era of the table needs its own search.
+  // A name can pass to a new column, so each era of the table needs its own search.
   struct Era {
     std::shared_ptr<const Schema> schema;
     RowSearch search;
@@ -45,9 +46,9 @@ class Traces {
   bool reads_data_;
   std::deque<Era> searches_;
   std::set<SnapshotId> seen_snapshots_;
-  std::set<std::string> seen_files_;
+  std::map<std::string, std::set<const RowSearch*>> seen_files_;
   std::unordered_map<std::string, RowSet> found_;
-  bool has_equality_deletes_ = false;
+  bool has_quoting_deletes_ = false;
 };
 
 }  // namespace tarn

@@ -69,8 +69,13 @@ void Scheduler::Step() {
   workers_.remove_if([&](const Worker& worker) {
     if (!worker.is_done) return false;
     if (const auto table = tables_.find(worker.table); table != tables_.end()) {
-      table->second.is_running = false;
-      table->second.look_at_ms = 0;
+      Watched& watched = table->second;
+      watched.is_running = false;
+      watched.look_at_ms = 0;
+      watched.false_starts = worker.outcome == Outcome::kCannotRun ? watched.false_starts + 1 : 0;
+      if (worker.outcome != Outcome::kRan)
+        watched.rest_until_ms =
+            catalog_.clock().NowMs() + BackoffMs(std::max(watched.false_starts, 1));
     }
     return true;
   });
@@ -168,22 +173,27 @@ void Scheduler::StartJobs() {
     Worker& worker = workers_.emplace_back(name);
     worker.thread = std::jthread(
         [this, &worker, type = *std::exchange(table.due, {}).type](const std::stop_token& stop) {
-          Work(worker.table, type, stop);
+          worker.outcome = Work(worker.table, type, stop);
           worker.is_done = true;
         });
   }
 }
 
-void Scheduler::Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const {
+Scheduler::Outcome Scheduler::Work(const TableName& name, OptimizerType type,
+                                   const std::stop_token& stop) const {
   try {
     Engine engine(share_);
     Job job(engine, catalog_, name, Privilege::kManage, stop);
     // It may have been turned off since the table was looked at.
     if (type != OptimizerType::kTiering && !Optimizer::IsEnabled(catalog_, *job.table(), type))
-      return;
+      return Outcome::kRan;
+    // Waiting for a manual job would keep the slot from other tables.
+    if (catalog_.optimizers().HasJob(*job.table())) return Outcome::kTableIsBusy;
     observe_(name, RunOptimizer(job, type, "scheduler"));
+    return Outcome::kRan;
   } catch (const std::exception& failure) {
     if (!stop.stop_requested()) Report(name, failure);
+    return Outcome::kCannotRun;
   }
 }
 

@@ -48,11 +48,15 @@ class Scheduler {
     int64_t look_at_ms = 0;
     int64_t rest_until_ms = 0;  // Keeps a busy table from taking all the scheduler's time.
     int failures = 0;           // To look at it.
+    int false_starts = 0;       // Failures that left no run, from which a wait would follow.
     bool is_running = false;
   };
+  enum class Outcome { kRan, kTableIsBusy, kCannotRun };
+
   struct Worker {
     TableName table;
     std::atomic<bool> is_done = false;
+    Outcome outcome = Outcome::kRan;
     std::jthread thread;
   };
 
@@ -60,7 +64,7 @@ class Scheduler {
   void NoticeTables();
   void Look(const TableName& name, Watched& table);
   void StartJobs();
-  void Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const;
+  Outcome Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const;
   void Report(const TableName& name, const std::exception& failure) const;
 
   const Catalog catalog_;

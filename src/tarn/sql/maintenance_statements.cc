@@ -45,15 +45,21 @@ Listing OptimizeTable(Context& context, Parser& in) {
       request.columns = ParseKeys(in);
   }
   request.full = in.Accept("FULL");
-  if (in.Accept("WHERE")) request.where = context.Rewrite(in.Until({"ZORDER BY", "FULL"})).text();
+  if (in.Accept("WHERE"))
+    request.where = context.Rewrite(in.Until({"ZORDER BY", "FULL", "INCLUDE COLD"})).text();
   if (request.strategy == Strategy::kAuto && in.Accept("ZORDER BY")) {
     request.strategy = Strategy::kZOrder;
     request.columns = ParseKeys(in);
   }
   request.full |= in.Accept("FULL");
+  request.include_cold = in.Accept("INCLUDE COLD");
   in.ExpectEnd();
   Job job(context.engine(), context.catalog(), ref.name, Privilege::kModify, context.stop());
-  return CountListing(Optimize(job, request).Counts());
+  const OptimizeReport report = Optimize(job, request);
+  auto counts = report.Counts();
+  if (TierPolicy::Of(job.table()->properties()).mode != TierPolicy::kOff)
+    counts.emplace_back("cold_files_skipped", report.cold_skipped.files);
+  return CountListing(counts);
 }
 
 Listing VacuumTable(Context& context, Parser& in) {

@@ -129,7 +129,13 @@ class LocalStore final : public ObjectStore {
     try {
       if (!std::filesystem::is_directory(path)) return objects;
       for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-        if (auto object = Stat(entry.path())) objects.push_back(*std::move(object));
+        if (auto object = Stat(entry.path())) {
+          objects.push_back(*std::move(object));
+        } else if (struct stat link{}; entry.path().extension() == kMovingExtension &&
+                                       lstat(entry.path().c_str(), &link) == 0) {
+          // A move that was killed leaves a link, which leads nowhere once its target is swept.
+          objects.push_back({.location = entry.path(), .modified_ms = Milliseconds(link.st_mtim)});
+        }
       }
     } catch (const std::filesystem::filesystem_error& error) {
       throw SystemError("list", path, error.code().value());

@@ -77,7 +77,7 @@ void MoveLocalFile(const std::string& path, const std::string& folder) {
   const std::string old_target = LinkTarget(path);
   const LocalFile source(path, O_RDONLY | O_NOATIME);
   const std::string unique = path + "." + NewUuid();
-  const std::string staged = unique + ".moving";
+  const std::string staged = unique + kMovingExtension;
   const std::string copy_path = folder.empty() ? staged : folder + unique;
   MakeFolder(ParentOf(copy_path));
   const LocalFile copy(copy_path, O_RDWR | O_CREAT | O_EXCL);

@@ -12,6 +12,9 @@
 
 namespace tarn {
 
+// Of what waits beside a file to take its place.
+inline constexpr const char* kMovingExtension = ".moving";
+
 // Whether `target` is one that MoveLocalFile made for `path`.
 bool IsTierTarget(const std::string& target, const std::string& path);
 

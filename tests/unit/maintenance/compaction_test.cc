@@ -197,6 +197,16 @@ TEST_F(Compaction, LeavesAnEqualityDeleteThatLandedMeanwhileInForce) {
   EXPECT_EQ(Sql("SELECT count(*) FROM db.t.delete_files"), Rows{"1"});
 }
 
+TEST_F(Compaction, GivesUpWhenAnEarlierPartitioningBecomesCurrentAgain) {
+  Sql("CREATE TABLE db.t (p int, q int) PARTITIONED BY (p);"
+      "INSERT INTO db.t VALUES (1, 1), (1, 2), (2, 1); ALTER TABLE db.t ADD PARTITION FIELD q");
+  EXPECT_THROW(
+      Run("t",
+          [&] { Other("DELETE FROM db.t WHERE q = 2; ALTER TABLE db.t DROP PARTITION FIELD q"); }),
+      Error);
+  EXPECT_EQ(Sql("SELECT count(*) FROM db.t WHERE p = 2"), Rows{"1"});
+}
+
 TEST_F(Compaction, PlansAndCountsWithoutOpeningADataFile) {
   Sql("CREATE TABLE db.t (id int); INSERT INTO db.t VALUES (1); INSERT INTO db.t VALUES (2)");
   EXPECT_EQ(Run("t", {}, {.dry_run = true}).files_in, 2);

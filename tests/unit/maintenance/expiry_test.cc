@@ -51,6 +51,38 @@ TEST_F(Expiry, StopsBeforeDeletingWhenMaintenanceIsPausedMeanwhile) {
   EXPECT_TRUE(std::ranges::includes(Files(), before));
 }
 
+// Snapshot n is the nth of a line, and `days[n]` old.
+std::vector<Version> LineAged(const std::vector<int64_t>& days) {
+  std::vector<Version> line;
+  line.reserve(days.size());
+  for (const int64_t age : days)
+    line.push_back({std::ssize(line), std::ssize(line) - 1, -age * kDayMs});
+  return line;
+}
+
+std::vector<SnapshotId> ExpiredOf(const std::vector<Version>& line) {
+  return PlanExpiry(line, {{"main", {line.back().id}}}, {.max_snapshot_age_ms = 5 * kDayMs}, 0)
+      .snapshots;
+}
+
+TEST(Retention, KeepsTheYoungAncestorsOfABackdatedSnapshot) {
+  EXPECT_EQ(ExpiredOf(LineAged({9, 2, 8, 1})), std::vector<SnapshotId>{0});
+}
+
+TEST(Retention, KeepsTheWayToAnotherWritersLatestMarker) {
+  auto line = LineAged({20, 19, 18, 17});
+  line[0].summary = line[1].summary = {{"kafka.connect.offsets.control.group", "{}"}};
+  EXPECT_EQ(ExpiredOf(line), std::vector<SnapshotId>{0});
+}
+
+TEST(Retention, KeepsAnOldMarkerOnlyWhileNobodyElseWrites) {
+  auto line = LineAged({90, 80, 70});
+  line[1].summary = {{"flink.job-id", "a"}};
+  EXPECT_EQ(ExpiredOf(line), (std::vector<SnapshotId>{0, 1}));
+  line[2].changes_rows = false;
+  EXPECT_EQ(ExpiredOf(line), std::vector<SnapshotId>{0});
+}
+
 TEST(Orphans, OfUnknownAgeStayAndARewrittenOneIsMarkedAgain) {
   const std::vector<ObjectInfo> files = {{"unknown", 1}, {"marked", 1, 100}, {"rewritten", 1, 600}};
   const OrphanPlan plan =
