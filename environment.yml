@@ -30,6 +30,10 @@ dependencies:
   - libcurl=8
   - jwt-cpp=0.7
   - openssl=3
+  - librdkafka=2.14
+  - libprotobuf=7.35
+  - simdjson=4
+  - yaml-cpp=0.8
   # Tests and lint
   - gtest=1
   - rapidcheck=2023.4.13

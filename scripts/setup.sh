@@ -15,6 +15,7 @@ jars=(
   org.xerial:sqlite-jdbc:3.50.3.0
 )
 kit_pom=${root:?}/tests/interop/kit/pom.xml
+kafka_pom=$root/tests/kafka/pom.xml
 
 TARN_CACHE=$(realpath -ms "${TARN_CACHE:-$HOME/.cache/tarn}")
 export TARN_CACHE
@@ -22,6 +23,7 @@ export TARN_ENV=$TARN_CACHE/env
 export TARN_DUCKDB=$TARN_CACHE/duckdb-$duckdb_version
 export TARN_JARS=$TARN_CACHE/jars
 export TARN_KIT=$TARN_CACHE/kit
+export TARN_KAFKA=$TARN_CACHE/kafka
 export JAVA_HOME=$TARN_ENV/lib/jvm
 export PATH=$TARN_ENV/bin:$PATH
 # Packages in the user's own site folder would shadow the pinned ones.
@@ -136,6 +138,12 @@ install_kit() {
   maven_dependency copy-dependencies --file "$kit_pom" -DoutputDirectory="$TARN_KIT"
 }
 
+install_kafka() {
+  say "fetching the Kafka broker"
+  rm -rf "$TARN_KAFKA"
+  maven_dependency copy-dependencies --file "$kafka_pom" -DoutputDirectory="$TARN_KAFKA"
+}
+
 need_env() {
   once "$TARN_ENV/.environment.stamp" "$(<"$root/environment.yml")" install_env
 }
@@ -160,4 +168,9 @@ need_jars() {
 need_kit() {
   need_env
   once "$TARN_KIT/.stamp" "$(<"$kit_pom")" install_kit
+}
+
+need_kafka() {
+  need_env
+  once "$TARN_KAFKA/.stamp" "$(<"$kafka_pom")" install_kafka
 }

@@ -185,7 +185,7 @@ def test_dry_run_opens_no_data_file_and_changes_nothing(db):
         path.write_text("unreadable")
     before = metadata.files_under(folder(db))
     report = db.json("erase", "db.t", *WHERE, "--dry-run")
-    assert (report["files_rewritten"], report["snapshots_expired"]) == (1, 2)
+    assert (report["files_rewritten"], report["snapshots_expired"]) == (1, 3)
     assert metadata.files_under(folder(db)) == before
 
 

@@ -118,6 +118,30 @@ def optimizer_rules(base, readers, managers):
     }
 
 
+# The variable is not set, so nothing connects.
+CLUSTER = {"Client": {"bootstrap.servers": {"Env": "TARN_NO_BROKER"}}}
+PIPELINE = "/api/v1/pipelines/{name}"
+
+
+def cluster(world, caller):
+    world.admin.post("/api/v1/kafka-clusters", {"Name": (name := unique("c")), **CLUSTER})
+    return {"name": name, "body": CLUSTER}
+
+
+def pipeline_spec(world):
+    name = cluster(world, None)["name"]
+    spec = {"Cluster": name, "Topic": "t", "Format": "bytes", "Mode": "upsert"}
+    return {"Name": name, "Table": world.table, **spec}
+
+
+def pipeline(request=lambda spec: {}):
+    def prepare(world, caller):
+        world.admin.post("/api/v1/pipelines", spec := pipeline_spec(world))
+        return {"name": spec["Name"], "body": request(spec)}
+
+    return prepare
+
+
 SIGN = {"region": "us-east-1", "uri": "http://127.0.0.1/bucket/key", "method": "GET", "headers": {}}
 
 RULES = {
@@ -141,6 +165,23 @@ RULES = {
     f"GET {DATASET}/tiers": Rule(on_table("SELECT")),
     "GET /api/v1/health": Rule(SIGNED_IN),
     "POST /api/v1/tiers/inventory": Rule(ADMINISTRATOR, 200, body({"Files": []})),
+    # Pipelines
+    "GET /api/v1/kafka-clusters": Rule(ADMINISTRATOR),
+    "POST /api/v1/kafka-clusters": Rule(
+        ADMINISTRATOR, 201, body(lambda w: {"Name": unique("c"), **CLUSTER})
+    ),
+    "PUT /api/v1/kafka-clusters/{name}": Rule(ADMINISTRATOR, 200, cluster),
+    "DELETE /api/v1/kafka-clusters/{name}": Rule(ADMINISTRATOR, 204, cluster),
+    "GET /api/v1/pipelines": Rule(SIGNED_IN),
+    "POST /api/v1/pipelines": Rule(ADMINISTRATOR, 201, body(pipeline_spec)),
+    f"PUT {PIPELINE}": Rule(ADMINISTRATOR, 200, pipeline(lambda spec: spec)),
+    f"GET {PIPELINE}": Rule(on_table("SELECT"), 200, pipeline()),
+    f"DELETE {PIPELINE}": Rule(ADMINISTRATOR, 204, pipeline()),
+    f"POST {PIPELINE}/pause": Rule(on_table("MANAGE"), 200, pipeline()),
+    f"POST {PIPELINE}/resume": Rule(on_table("MANAGE"), 400, pipeline(lambda _: {"From": "?"})),
+    f"POST {PIPELINE}/verify": Rule(on_table("MANAGE"), 400, pipeline(lambda _: {"Sample": 0})),
+    f"POST {PIPELINE}/replay": Rule(on_table("MANAGE"), 400, pipeline()),
+    f"POST {PIPELINE}/republish": Rule(ADMINISTRATOR, 400, pipeline()),
     # Namespaces
     "GET /iceberg/v1/namespaces": Rule(SIGNED_IN),
     "POST /iceberg/v1/namespaces": Rule(

@@ -14,41 +14,67 @@ namespace {
 
 class Compiler {
  public:
-  NodePtr Compile(const nlohmann::json& json, int depth) {
+  NodePtr Compile(const nlohmann::json& json, int depth, std::string space = "") {
     if (depth > 100) throw Corrupt("the Avro schema is nested too deeply");
     auto node = std::make_shared<Node>();
     if (json.is_array()) {
       node->kind = Node::kUnion;
-      for (const auto& branch : json) node->children.push_back(Compile(branch, depth + 1));
+      for (const auto& branch : json) node->children.push_back(Compile(branch, depth + 1, space));
       return node;
     }
     const nlohmann::json& type = json.is_object() ? json.at("type") : json;
-    if (!type.is_string()) return Compile(type, depth + 1);
+    if (!type.is_string()) return Compile(type, depth + 1, space);
     constexpr std::array<std::string_view, 13> kKinds = {
         "null",   "boolean", "int",  "long",  "float", "double", "bytes",
         "string", "record",  "enum", "array", "map",   "fixed"};
     const auto name = type.get<std::string>();
     const auto kind = std::ranges::find(kKinds, name);
-    if (kind == kKinds.end()) return Named(name);
+    if (kind == kKinds.end()) return Named(name, space);
     node->kind = static_cast<Node::Kind>(kind - kKinds.begin());
+    node->name = name;
+    std::string full_name;
+    if (json.is_object()) Annotate(*node, json);
+    if (json.contains("name")) {
+      full_name = FullName(json["name"], TextOf(json, "namespace", space));
+      node->name = ShortName(full_name);
+      space = full_name.substr(0, full_name.contains('.') ? full_name.rfind('.') : 0);
+    }
     if (node->kind == Node::kFixed) node->size = json.at("size").get<size_t>();
-    if (node->kind == Node::kArray) node->children = {Compile(json.at("items"), depth + 1)};
-    if (node->kind == Node::kMap) node->children = {Compile(json.at("values"), depth + 1)};
+    if (node->kind == Node::kArray) node->children = {Compile(json.at("items"), depth + 1, space)};
+    if (node->kind == Node::kMap) node->children = {Compile(json.at("values"), depth + 1, space)};
     if (node->kind == Node::kRecord) {
       for (const auto& field : json.at("fields")) {
-        node->fields.push_back({field.at("name"), {}, Compile(field.at("type"), depth + 1)});
+        node->fields.push_back({field.at("name"), {}, Compile(field.at("type"), depth + 1, space)});
         if (field.contains("field-id")) node->fields.back().id = field["field-id"].get<int32_t>();
       }
     }
-    if (json.contains("name")) named_[ShortName(json["name"])] = node;
+    if (!full_name.empty()) named_[full_name] = node;
     return node;
   }
 
  private:
   static std::string ShortName(const std::string& name) { return name.substr(name.rfind('.') + 1); }
 
-  NodePtr Named(const std::string& name) const {
-    const auto found = named_.find(ShortName(name));
+  static std::string FullName(const std::string& name, const std::string& space) {
+    return name.contains('.') || space.empty() ? name : space + "." + name;
+  }
+
+  static std::string TextOf(const nlohmann::json& json, const char* key,
+                            const std::string& fallback) {
+    return json.contains(key) && json[key].is_string() ? json[key].get<std::string>() : fallback;
+  }
+
+  static void Annotate(Node& node, const nlohmann::json& json) {
+    node.logical = TextOf(json, "logicalType", TextOf(json, "connect.name", ""));
+    if (node.kind == Node::kEnum) node.symbols = json.at("symbols");
+    if (node.logical != "decimal") return;
+    node.precision = json.value("precision", 0);
+    node.scale = json.value("scale", 0);
+  }
+
+  NodePtr Named(const std::string& name, const std::string& space) const {
+    auto found = named_.find(FullName(name, space));
+    if (found == named_.end()) found = named_.find(name);
     if (found == named_.end()) throw Corrupt("the Avro type \"{}\" is unknown or recursive", name);
     return found->second;
   }
@@ -58,8 +84,11 @@ class Compiler {
 
 }  // namespace
 
-NodePtr ParseSchema(std::string_view json) {
-  return Compiler().Compile(nlohmann::json::parse(json), 0);
+NodePtr ParseSchema(std::string_view json, std::span<const std::string> references) {
+  Compiler compiler;
+  for (const std::string& reference : references)
+    compiler.Compile(nlohmann::json::parse(reference), 0);
+  return compiler.Compile(nlohmann::json::parse(json), 0);
 }
 
 std::string SafeName(std::string_view name) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -37,12 +38,18 @@ struct Node {
   };
 
   Kind kind = kNull;
-  size_t size = 0;                  // Of a fixed.
-  std::vector<RecordField> fields;  // Of a record.
-  std::vector<NodePtr> children;    // A union's branches, or the items of an array or map.
+  size_t size = 0;                   // Of a fixed.
+  std::vector<RecordField> fields;   // Of a record.
+  std::vector<NodePtr> children;     // A union's branches, or the items of an array or map.
+  std::string name;                  // Without its namespace. A type without one goes by its kind.
+  std::vector<std::string> symbols;  // Of an enum.
+  std::string logical;               // The logical type, or else Kafka Connect's name.
+  int precision = 0;
+  int scale = 0;
 };
 
-NodePtr ParseSchema(std::string_view json);
+// `references` are schemas that define names which it uses.
+NodePtr ParseSchema(std::string_view json, std::span<const std::string> references = {});
 
 // `name` with what Avro forbids in a name escaped, as Iceberg does it.
 std::string SafeName(std::string_view name);

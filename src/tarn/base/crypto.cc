@@ -37,4 +37,11 @@ std::optional<std::string> FromBase64(std::string_view text) {
   return bytes;
 }
 
+std::string ToBase64(std::string_view bytes) {
+  std::string input(bytes);
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(Bytes(text), Bytes(input), static_cast<int>(input.size())));
+  return text;
+}
+
 }  // namespace tarn

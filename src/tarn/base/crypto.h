@@ -14,5 +14,6 @@ std::string Sha256(std::string_view bytes);
 std::string NewSecret();
 
 std::optional<std::string> FromBase64(std::string_view text);
+std::string ToBase64(std::string_view bytes);
 
 }  // namespace tarn

@@ -9,6 +9,7 @@
 #include "tarn/catalog/file_records.h"
 #include "tarn/catalog/names.h"
 #include "tarn/catalog/optimizer_store.h"
+#include "tarn/catalog/pipeline_store.h"
 #include "tarn/catalog/records.h"
 #include "tarn/catalog/views.h"
 #include "tarn/iceberg/requirements.h"
@@ -40,6 +41,7 @@ class Catalog {
   Records records() const { return Records(actor_); }
   OptimizerStore optimizers() const { return OptimizerStore(actor_); }
   FileRecords files() const { return FileRecords(actor_); }
+  PipelineStore pipelines() const { return PipelineStore(actor_); }
 
   Clock& clock() const { return *actor_.backend->clock; }
   // Grows whenever any process has changed the catalog.

@@ -80,6 +80,20 @@ const std::vector<std::vector<std::string_view>> kMigrations = {
         R"(CREATE TABLE tarn_tier_folders (
              folder TEXT PRIMARY KEY, tier TEXT NOT NULL, is_current INTEGER NOT NULL))",
     },
+    {
+        R"(CREATE TABLE tarn_clusters (
+             name TEXT PRIMARY KEY, spec TEXT NOT NULL, consumer_group TEXT NOT NULL))",
+        R"(CREATE TABLE tarn_pipelines (
+             name TEXT PRIMARY KEY, cluster TEXT NOT NULL REFERENCES tarn_clusters,
+             spec TEXT NOT NULL, lane TEXT NOT NULL, paused INTEGER NOT NULL,
+             revision INTEGER NOT NULL))",
+        R"(CREATE TABLE tarn_streams (
+             pipeline TEXT NOT NULL REFERENCES tarn_pipelines ON DELETE CASCADE,
+             topic TEXT NOT NULL, table_id TEXT NOT NULL, state TEXT NOT NULL, cause TEXT NOT NULL,
+             error TEXT NOT NULL, error_ms INTEGER NOT NULL, PRIMARY KEY (pipeline, topic)))",
+        "CREATE TABLE tarn_pipeline_edition (edition INTEGER NOT NULL)",
+        "INSERT INTO tarn_pipeline_edition VALUES (0)",
+    },
 };
 
 }  // namespace

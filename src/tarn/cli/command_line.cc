@@ -39,6 +39,7 @@ class CommandLine {
     AddSql();
     AddLoad();
     AddMaintenanceCommands(app_, action_);
+    AddPipelineCommands(app_, action_);
     AddSmallCommands();
     AddServerCommands(app_, action_);
   }

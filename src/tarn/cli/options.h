@@ -15,6 +15,7 @@ using Action = std::function<int(const Environment&)>;
 // Each adds commands to `app`. The one that is typed sets `chosen`.
 void AddServerCommands(CLI::App& app, Action& chosen);
 void AddMaintenanceCommands(CLI::App& app, Action& chosen);
+void AddPipelineCommands(CLI::App& app, Action& chosen);
 
 // Makes an option's bad value a usage error.
 inline CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::string& help,

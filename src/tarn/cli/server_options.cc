@@ -10,7 +10,7 @@ namespace {
 void AddServe(CLI::App& app, Action& chosen) {
   const auto settings = std::make_shared<server::ServeSettings>();
   CLI::App& command = *app.add_subcommand(
-      "serve", "Serve the Iceberg REST catalog, SQL and the API, and run the optimizers");
+      "serve", "Serve the Iceberg REST catalog, SQL and the API, and run optimizers and pipelines");
   command.callback([&chosen, settings] {
     chosen = [settings](const Environment& env) { return RunServe(env, *settings); };
   });
@@ -68,6 +68,16 @@ void AddServe(CLI::App& app, Action& chosen) {
   AddParsed(command, "--maintenance-memory",
             "Memory for all scheduled jobs [a quarter of --memory]",
             [&scheduler](const std::string& text) { scheduler.budget.memory = ParseMemory(text); })
+      ->type_name("SIZE");
+  IngestionSettings& ingestion = settings->ingestion;
+  command.add_flag("--no-pipelines{false}", ingestion.is_enabled, "Run no pipeline in this server");
+  command
+      .add_option("--pipeline-threads", ingestion.budget.threads,
+                  "Threads that decode and commit for all pipelines [--threads, at least 2]")
+      ->check(CLI::Range(1, 1024));
+  AddParsed(command, "--pipeline-memory",
+            "Memory for all pipelines [a quarter of --memory, at most 1GiB]",
+            [&ingestion](const std::string& text) { ingestion.budget.memory = ParseMemory(text); })
       ->type_name("SIZE");
   number("--audit-days", settings->audit_days, "Days for which the audit trail is kept", 1, 36'500);
   number("--report-days", settings->report_days,

@@ -57,6 +57,10 @@ class Alterer {
     FieldId last_id = table_.last_column_id;
     EvolveSchema(change, last_id);
   }
+  void operator()(const alter::MergeColumns& change) {
+    FieldId last_id = table_.last_column_id;
+    EvolveSchema(change, last_id);
+  }
   void operator()(const alter::DropColumn& change) { EvolveSchema(change); }
   void operator()(const alter::ChangeColumn& change) { EvolveSchema(change, name_); }
   void operator()(const alter::SetIdentifiers& change) { EvolveSchema(change); }

@@ -78,7 +78,7 @@ void CheckNoConflict(const Change& change, const TableName& name, const TableMet
                            [&](const Field& field) { return current.schema().Find(field.id); })) {
     throw refuse("another commit replaced its columns");
   }
-  if (change.kind == Change::kAppend) return;
+  if (change.kind == Change::kAppend && !change.read_filter) return;
   if (read.format_version != current.format_version)
     throw refuse("another commit upgraded its format version");
 

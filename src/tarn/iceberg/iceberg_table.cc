@@ -208,7 +208,16 @@ void IcebergTable::Perform(const Step& step) {
   Alter(draft_, alteration, name(), home_->clock->NowMs());
 }
 
+void IcebergTable::ApplyAdvance(const Advance& advance, Snapshot* snapshot) {
+  const int64_t now = home_->clock->NowMs();
+  draft_.Apply(update::SetProperties{{{BookmarkKey(advance.source),
+                                       MoveBookmark(metadata(), advance, snapshot, now)}}},
+               now);
+}
+
 void IcebergTable::AddSnapshot(const StagedChange& staged) {
+  const std::optional<Advance>& advance = staged.change.advance;
+  if (advance && staged.change.empty()) return ApplyAdvance(*advance, nullptr);
   const std::string& branch = staged.change.branch;
   const auto old = metadata().refs.find(branch);
   SnapshotRef ref = old != metadata().refs.end() ? old->second : SnapshotRef();
@@ -220,6 +229,7 @@ void IcebergTable::AddSnapshot(const StagedChange& staged) {
   Snapshot snapshot = WriteSnapshot({staged.change, staged.id, staged.read_sequence, now,
                                      MetadataFolder(properties(), location())},
                                     metadata(), home_->manifests, *files);
+  if (advance) ApplyAdvance(*advance, &snapshot);
   files->Settle();
   if (staged.files) staged.files->Settle();
   draft_.Apply(update::AddSnapshot{std::make_shared<Snapshot>(std::move(snapshot))}, now);

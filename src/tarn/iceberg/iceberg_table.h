@@ -5,6 +5,7 @@
 #include <map>
 
 #include "tarn/base/clock.h"
+#include "tarn/iceberg/bookmarks.h"
 #include "tarn/iceberg/commit.h"
 #include "tarn/iceberg/file_graph.h"
 #include "tarn/iceberg/manifest_reader.h"
@@ -62,6 +63,12 @@ class IcebergTable final : public Table {
   std::vector<Version> versions() const override;
   std::map<std::string, Ref> refs() const override;
   ReadPoint Resolve(const AsOf& when) const override;
+  std::optional<Bookmark> BookmarkOf(const std::string& source) const override {
+    return ReadBookmark(metadata(), source);
+  }
+  std::optional<Offsets> OffsetsOfRows(const std::string& source) const override {
+    return OffsetsOfHead(metadata(), source);
+  }
   ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const override;
   RowSet DeletedPositions(const FileTask& task) const override { return home_->deletes.Read(task); }
   std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const override;
@@ -102,6 +109,7 @@ class IcebergTable final : public Table {
 
   void Perform(const Step& step);
   void AddSnapshot(const StagedChange& staged);
+  void ApplyAdvance(const Advance& advance, Snapshot* snapshot);
   void RequireOwnership() const;
   void CheckAgainst(const TableMetadata& current) const;
 

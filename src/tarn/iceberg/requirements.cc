@@ -4,6 +4,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/table/change.h"
 
 namespace tarn::iceberg {
 namespace {
@@ -30,6 +31,7 @@ std::string FailureOf(const Requirement& requirement) {
     case Requirement::kLastAssignedPartitionId: return "last assigned partition id changed";
     case Requirement::kDefaultSpecId: return "default partition spec changed";
     case Requirement::kDefaultSortOrderId: return "default sort order changed";
+    case Requirement::kProperty: return fmt::format("property {} changed", requirement.text);
     default: return "UUID does not match";
   }
 }
@@ -50,6 +52,14 @@ std::vector<Requirement> RequirementsFor(const TableMetadata* base,
   for (const Update& update : updates) {
     if (const auto* set = std::get_if<update::SetSnapshotRef>(&update))
       require(Requirement::kRefSnapshotId, set->name);
+    if (const auto* set = std::get_if<update::SetProperties>(&update)) {
+      for (const auto& [key, value] : set->updates) {
+        if (!key.starts_with(kBookmarkPrefix)) continue;
+        requirements.push_back(
+            {Requirement::kProperty, key, {}, GetText(base->properties, key, "")});
+        require(Requirement::kRefSnapshotId, std::string(kMainBranch));
+      }
+    }
     if (const auto* removed = std::get_if<update::RemoveSnapshotRef>(&update))
       require(Requirement::kRefSnapshotId, removed->name);
   }
@@ -73,6 +83,8 @@ void CheckRequirements(const TableCommit& commit, const TableMetadata* current) 
   for (const Requirement& requirement : commit.requirements) {
     if (requirement.kind == Requirement::kTableUuid
             ? !EqualsIgnoreCase(current->uuid, requirement.text)
+        : requirement.kind == Requirement::kProperty
+            ? GetText(current->properties, requirement.text, "") != requirement.value
             : NumberFor(requirement.kind, requirement.text, *current) != requirement.number) {
       throw Conflict("Requirement failed: {} since {} was read", FailureOf(requirement), name);
     }

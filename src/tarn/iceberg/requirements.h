@@ -17,11 +17,13 @@ struct Requirement {
     kLastAssignedPartitionId,
     kDefaultSpecId,
     kDefaultSortOrderId,
+    kProperty,  // Tarn's own: a bookmark can move without a snapshot, and then no ref guards it.
   };
 
   Kind kind = kCreate;
-  std::string text;               // The UUID, or the name of the ref.
+  std::string text;               // The UUID, or the name of the ref or property.
   std::optional<int64_t> number;  // Empty for a ref that must not exist.
+  std::string value;              // Of the property.
 };
 
 struct TableCommit {

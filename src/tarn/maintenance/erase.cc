@@ -28,6 +28,7 @@ class Eraser {
     // The snapshot of the rewrite would go too.
     report_.snapshots_expired += DeletesFiles() && report_.files_rewritten > 0;
     NameRefs();
+    NameDeadLetters();
     NameVersions();
     return report_;
   }
@@ -50,6 +51,7 @@ class Eraser {
     NameRefs();
     NameFiles();
     NameOutsideFolders();
+    NameDeadLetters();
     NameVersions();
     job_.catalog().records().Add(
         "erase", job_.table()->name(),
@@ -236,6 +238,17 @@ class Eraser {
             {"adopted-file", file,
              "it lies outside the table's location, so its owner has to delete it"});
       }
+    }
+  }
+
+  void NameDeadLetters() {
+    for (const std::string& name :
+         Split(GetText(job_.table()->properties(), property::kDeadLetterTables, ""), ',')) {
+      if (name.empty() || !job_.catalog().As(Caller::Local()).names().Find(TableName::Parse(name)))
+        continue;
+      report_.remaining.push_back({"dead-letters", name,
+                                   "it keeps undecoded records of this table's topics; erase from "
+                                   "it too, by value_bytes or key_bytes"});
     }
   }
 

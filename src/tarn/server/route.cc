@@ -76,7 +76,7 @@ const Routes& AllRoutes() {
     };
     for (const auto part : {SignInRoutes, NamespaceRoutes, TableRoutes, StorageRoutes, PlanRoutes,
                             ViewRoutes, AccessRoutes, DatasetRoutes, MaintenanceRoutes,
-                            OptimizerRoutes, HealthRoutes, SqlRoutes}) {
+                            OptimizerRoutes, HealthRoutes, PipelineRoutes, SqlRoutes}) {
       for (Route& route : part()) all.push_back(std::move(route));
     }
     return all;

@@ -82,6 +82,7 @@ Routes DatasetRoutes();
 Routes MaintenanceRoutes();
 Routes OptimizerRoutes();
 Routes HealthRoutes();
+Routes PipelineRoutes();
 Routes SqlRoutes();
 
 }  // namespace tarn::server

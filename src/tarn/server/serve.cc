@@ -38,6 +38,18 @@ void LogRun(const TableName& table, const OptimizerRun& run) {
        {"error", OrNull(run.error)}});
 }
 
+void LogStream(const StreamState& stream) {
+  Log(stream.state == "running"  ? Level::kInfo
+      : stream.state == "paused" ? Level::kError
+                                 : Level::kWarning,
+      "pipeline",
+      {{"pipeline", OrNull(stream.pipeline)},
+       {"topic", OrNull(stream.topic)},
+       {"state", stream.state},
+       {"cause", OrNull(stream.cause)},
+       {"error", OrNull(stream.error)}});
+}
+
 void KeepHouse(Services& services, const ServeSettings& settings, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -90,6 +102,11 @@ void Serve(Warehouse& warehouse, const ServeSettings& settings,
   Scheduler scheduler(services.catalog, settings.scheduler, warehouse.engine().resources(), LogRun);
   const std::jthread maintainer([&](const std::stop_token& done) {
     if (settings.scheduler.is_enabled) scheduler.Run(done);
+  });
+  const std::jthread ingester([&](const std::stop_token& done) {
+    if (settings.ingestion.is_enabled)
+      RunIngestion(services.catalog, settings.ingestion, warehouse.engine().resources(), LogStream,
+                   done);
   });
   ServeHttp(
       listener, tls ? &*tls : nullptr,

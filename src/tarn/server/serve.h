@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tarn/server/services.h"
+#include "tarn/service/ingestion.h"
 #include "tarn/service/scheduler.h"
 
 namespace tarn::server {
@@ -20,6 +21,7 @@ struct ServeSettings {
   int report_days = 90;
   ServiceSettings services;
   SchedulerSettings scheduler;
+  IngestionSettings ingestion;
 };
 
 struct Announcement {

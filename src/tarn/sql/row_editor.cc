@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tarn/engine/filter_binding.h"
+#include "tarn/engine/row_deletes.h"
 #include "tarn/engine/row_reader.h"
 #include "tarn/engine/table_scan.h"
 #include "tarn/table/pruning.h"
@@ -151,27 +152,15 @@ void RowEditor::ReplacePartitions() {
 }
 
 void RowEditor::SettleDeletes() {
-  // Iceberg's default. Tables that Tarn creates say merge-on-read.
-  const bool copies =
-      GetText(table_->properties(), "write." + verb_ + ".mode", "copy-on-write") != "merge-on-read";
-  std::optional<RowReader> reader;
   std::vector<RowDeletion> deletions;
-  for (auto& [number, positions] : deleted_) {
-    ThrowIfStopped(context_.stop());
-    const FileTask& task = tasks_[number];
-    const bool is_emptied =
-        positions.size() + table_->DeletedPositions(task).size() == task.file->rows;
-    if (!copies && !is_emptied) {
-      deletions.push_back({task, std::move(positions)});
-      continue;
-    }
-    change_.removed.push_back(task.file);
-    if (is_emptied) continue;
-    if (!reader) reader.emplace(context_.engine(), *table_, CarriedColumns(*table_));
-    TableWriter& writer = Writer(CarriedColumns(*table_));
-    reader->Read(task, [&](Batch batch) { writer.Append(std::move(batch)); }, {}, &positions);
-  }
-  table_->WriteDeletes(deletions, *files_, change_);
+  deletions.reserve(deleted_.size());
+  for (auto& [number, positions] : deleted_)
+    deletions.push_back({tasks_[number], std::move(positions)});
+  std::function<TableWriter&()> copy_to;
+  if (CopiesOnWrite(*table_, verb_))
+    copy_to = [&]() -> TableWriter& { return Writer(CarriedColumns(*table_)); };
+  DeleteRows(context_.engine(), *table_, std::move(deletions), copy_to, *files_, change_,
+             context_.stop());
 }
 
 int64_t RowEditor::Finish() {

@@ -85,7 +85,11 @@ std::string CreateStatement(const Table& table) {
   if (table.spec().is_partitioned())
     text += fmt::format("PARTITIONED BY ({})\n", PartitioningText(table));
   lines.clear();
-  for (const auto& [key, value] : PropertiesOf(table))
+  // A copy of the table has taken no records.
+  Properties properties = PropertiesOf(table);
+  std::erase_if(properties,
+                [](const auto& entry) { return entry.first.starts_with("tarn.kafka."); });
+  for (const auto& [key, value] : properties)
     lines.push_back(fmt::format("  {} = {}", Quote(key, '\''), Quote(value, '\'')));
   return text + fmt::format("TBLPROPERTIES (\n{})", Join(lines, ",\n"));
 }

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "tarn/table/bookmark.h"
 #include "tarn/table/data_file.h"
 #include "tarn/table/layout.h"
 #include "tarn/table/predicate.h"
@@ -41,6 +42,9 @@ struct Change {
   // It has to be rebased on that commit before it is committed.
   std::optional<SnapshotId> caught_up_to;
 
+  // If the change is empty, this commits without a snapshot.
+  std::optional<Advance> advance;
+
   bool empty() const { return added.empty() && removed.empty(); }
 };
 
@@ -74,6 +78,11 @@ struct ChangeColumn {
   std::optional<std::string> doc;
   std::optional<Value> write_default;
   std::optional<Position> position;
+};
+// Adds and widens columns, by name and at any depth, until values of these fit. It drops none.
+struct MergeColumns {
+  std::vector<Field> fields;
+  std::string before;  // New columns go in front of this one, if it exists.
 };
 struct SetIdentifiers {
   std::vector<FieldPath> columns;
@@ -121,8 +130,9 @@ struct Replace {
 }  // namespace alter
 
 using Alteration =
-    std::variant<alter::AddColumn, alter::DropColumn, alter::ChangeColumn, alter::SetIdentifiers,
-                 alter::ChangePartitioning, alter::SetSortOrder, alter::SetProperties,
-                 alter::SetRef, alter::DropRef, alter::MoveBranch, alter::Expire, alter::Replace>;
+    std::variant<alter::AddColumn, alter::DropColumn, alter::ChangeColumn, alter::MergeColumns,
+                 alter::SetIdentifiers, alter::ChangePartitioning, alter::SetSortOrder,
+                 alter::SetProperties, alter::SetRef, alter::DropRef, alter::MoveBranch,
+                 alter::Expire, alter::Replace>;
 
 }  // namespace tarn

@@ -58,7 +58,7 @@ constexpr Rule kRules[] = {
 };
 
 constexpr std::string_view kDurations[] = {kInfrequentAfter, kArchiveAfter};
-constexpr std::string_view kFreeText[] = {kCompactionColumns, "tarn.owner", "tarn.sensitivity",
+constexpr std::string_view kFreeText[] = {kCompactionColumns, kOwner, kSensitivity,
                                           kExtraLocations};
 
 Error BadValue(std::string_view key, std::string_view value, std::string_view wanted) {

@@ -1,6 +1,7 @@
 #include "tarn/table/schema_evolution.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "tarn/base/error.h"
@@ -80,6 +81,29 @@ void Move(std::vector<Field>& fields, FieldId id, const alter::Position& positio
   fields.insert(to, std::move(moved));
 }
 
+void MergeFields(std::vector<Field>& fields, std::span<const Field> wanted,
+                 const std::string& prefix, std::string_view before, FieldId& last_id) {
+  std::map<std::string, size_t> by_name;
+  for (size_t i = 0; i < fields.size(); ++i) by_name[Lower(fields[i].name)] = i;
+  std::vector<Field> added;
+  for (const Field& field : wanted) {
+    const auto found = by_name.find(Lower(field.name));
+    if (found == by_name.end()) {
+      added.push_back(field);
+      continue;
+    }
+    Type& type = fields[found->second].type;
+    if (type.is_nested() && type.id == field.type.id) {
+      MergeFields(type.fields, field.type.fields, prefix + field.name + ".", "", last_id);
+    } else if (!CanHold(type, field.type) && !Promote(type, field.type)) {
+      throw Invalid("the field \"{}{}\" has changed from {} to {}", prefix, field.name,
+                    ToString(type), ToString(field.type));
+    }
+  }
+  AssignFieldIds(added, last_id);
+  fields.insert(std::ranges::find(fields, before, &Field::name), added.begin(), added.end());
+}
+
 void ValidateStruct(std::span<const Field> fields, std::string_view owner) {
   if (fields.empty()) throw Invalid("{} must keep at least one column", owner);
   std::set<std::string> names;
@@ -145,6 +169,16 @@ void Evolve(Schema& schema, const alter::ChangeColumn& change, const TableName& 
   std::vector<Field>& siblings = Siblings(schema, change.column);
   if (renames) field.name = *change.name;
   if (change.position) Move(siblings, field.id, *change.position);
+}
+
+void Evolve(Schema& schema, const alter::MergeColumns& change, FieldId& last_id) {
+  MergeFields(schema.fields, change.fields, "", change.before, last_id);
+}
+
+bool CanHold(const Type& column, const Type& written) {
+  return CanPromote(written, column) ||
+         (written.id == TypeId::kInt && column.id == TypeId::kDouble) ||
+         (written.id == TypeId::kString && column.id == TypeId::kBinary);
 }
 
 void Evolve(Schema& schema, const alter::SetIdentifiers& change) {

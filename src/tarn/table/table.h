@@ -102,6 +102,11 @@ class Table {
   virtual ReadPoint Resolve(const AsOf& when) const = 0;
   ReadPoint Head() const { return Resolve(std::string(kMainBranch)); }
 
+  virtual std::optional<Bookmark> BookmarkOf(const std::string& source) const = 0;
+  // The offsets that the current rows stand for, which after a rollback are not the bookmark's.
+  // Nothing if expiry has taken the snapshot that would tell.
+  virtual std::optional<Offsets> OffsetsOfRows(const std::string& source) const = 0;
+
   // The files that might hold matching rows. Reads metadata only.
   virtual ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const = 0;
   // The rows of the task's file that its position deletes or deletion vector remove.

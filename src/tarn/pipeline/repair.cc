@@ -1,0 +1,105 @@
+#include "tarn/pipeline/repair.h"
+
+#include "tarn/engine/row_deletes.h"
+#include "tarn/pipeline/dead_letters.h"
+
+namespace tarn::pipeline {
+
+namespace {
+
+Offsets Chosen(const Site& site, const Origin& origin, Offsets offsets, const Offsets& lows,
+               const Offsets& highs) {
+  for (const auto& [partition, offset] : origin.offsets) {
+    if (partition >= 0 && !lows.contains(partition))
+      throw Invalid("the topic {} has no partition {}", site.topic, partition);
+    for (const auto& [each, low] : lows) {
+      if (partition >= 0 && each != partition) continue;
+      if (offset < low || offset > highs.at(each))
+        throw Invalid("partition {} of {} has no offset {}", each, site.topic, offset)
+            .Hint("it goes from {} to {}", low, highs.at(each));
+      offsets[each] = offset;
+    }
+  }
+  return offsets;
+}
+
+}  // namespace
+
+void MoveTo(const Site& site, const kafka::Client& client, const Origin& origin) {
+  const kafka::TopicInfo info = client.Describe(site.topic);
+  const auto at = [&](int64_t time_ms) {
+    return client.OffsetsAt({{site.topic, info}}, time_ms)[site.topic];
+  };
+  const TablePtr table = site.OpenTable(info);
+  const Bookmark old = table->BookmarkOf(site.source()).value();
+  const bool is_same_topic = old.incarnation == info.id;
+  if (!is_same_topic && (origin.kind == Origin::kRows || origin.kind == Origin::kCommitted))
+    throw Invalid("the table's offsets are those of an earlier topic {}", site.topic)
+        .Hint("give earliest, latest, a time or offsets");
+  Advance advance{.source = site.source(), .incarnation = info.id, .is_reset = true};
+  switch (origin.kind) {
+    case Origin::kEarliest: advance.to = at(kafka::kEarliest); break;
+    case Origin::kLatest: advance.to = at(kafka::kLatest); break;
+    case Origin::kTime: advance.to = at(origin.time_ms); break;
+    case Origin::kCommitted: advance.to = old.offsets; break;
+    case Origin::kOffsets:
+      advance.to = Chosen(site, origin, is_same_topic ? old.offsets : Offsets(),
+                          at(kafka::kEarliest), at(kafka::kLatest));
+      break;
+    case Origin::kRows:
+      const auto offsets = table->OffsetsOfRows(site.source());
+      if (!offsets)
+        throw NotFound("the snapshot that took the last records of {} has expired", site.topic)
+            .Hint("give the offsets after the table's largest kafka.offset in each partition");
+      advance.to = old.starts;
+      for (const auto& [partition, offset] : *offsets) advance.to[partition] = offset;
+  }
+  site.catalog.Commit(table->Stage({.advance = advance}, nullptr), site.stop);
+}
+
+void Replay(const Site& site, ReplayReport& report) {
+  std::set<Place> failed;
+  for (;;) {
+    const TablePtr table = site.catalog.LoadTable(site.table_name());
+    Bookmark bookmark = table->BookmarkOf(site.source()).value_or(Bookmark());
+    site.RequireBookmark(*table, {bookmark.incarnation});
+    const DeadLetters letters(site, bookmark.incarnation);
+    kafka::RecordBuffer batch;
+    std::map<std::string, FileTask> tasks;
+    std::map<Place, std::pair<std::string, int64_t>> rows;
+    letters.ForEach({}, [&](const kafka::Record& record, const FileTask& task, int64_t position) {
+      // The pipeline is yet to pass a later one, and would take it a second time.
+      const Place place(record.partition, record.offset);
+      if (failed.contains(place) || record.offset >= bookmark.offsets[record.partition] ||
+          !rows.try_emplace(place, task.file->path, position).second)
+        return true;
+      tasks.try_emplace(task.file->path, task);
+      batch.Add(record);
+      return batch.bytes() < site.spec->commit_bytes;
+    });
+    if (rows.empty()) return;
+    std::ranges::sort(batch.records(), {}, &kafka::Record::offset);
+
+    Delivery delivery(site, table, batch.records(), /*stops_at_bad_records=*/false);
+    if (delivery.halt()) throw Halt(*delivery.halt());
+    for (const auto& [record, reason] : delivery.rejected()) {
+      rows.erase(*failed.emplace(record->partition, record->offset).first);
+      ++report.remaining;
+      report.last_reason = reason;
+    }
+    if (rows.empty()) continue;
+    std::map<std::string, RowSet> positions;
+    for (const auto& [place, row] : rows) positions[row.first].Add(row.second);
+    std::vector<RowDeletion> deletions;
+    deletions.reserve(positions.size());
+    for (auto& [path, its] : positions) deletions.push_back({tasks.at(path), std::move(its)});
+    const auto files = std::make_shared<PendingFiles>(letters.table()->store());
+    Change change{.kind = Change::kModify};
+    DeleteRows(site.engine, *letters.table(), std::move(deletions), nullptr, *files, change,
+               site.stop);
+    delivery.Commit(std::nullopt, letters.table()->Stage(std::move(change), files));
+    report.replayed += std::ssize(rows);
+  }
+}
+
+}  // namespace tarn::pipeline

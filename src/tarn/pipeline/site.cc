@@ -1,0 +1,137 @@
+#include "tarn/pipeline/site.h"
+
+#include "tarn/pipeline/envelope.h"
+#include "tarn/table/schema_evolution.h"
+
+namespace tarn::pipeline {
+
+namespace {
+
+// A term may name a field of the records, which has no column before the first of them.
+TablePtr WithPartitioning(const Spec& spec, TablePtr table) {
+  if (!spec.partitioning || table->spec().is_partitioned() || table->Head().snapshot) return table;
+  if (!std::ranges::all_of(*spec.partitioning, [&](const Term& term) {
+        return table->schema().Find(term.column) != nullptr;
+      }))
+    return table;
+  for (const Term& term : *spec.partitioning)
+    table = table->Stage(alter::ChangePartitioning{.add = term});
+  return table;
+}
+
+TablePtr Define(const Site& site) {
+  const Spec& spec = *site.spec;
+  TableDefinition definition{OwnColumns(spec), {}, spec.properties};
+  if (!spec.partitioning && spec.mode == Spec::kAppend)
+    definition.partitioning = {KafkaDay(spec.is_flat)};
+  if (!spec.owner.empty()) definition.properties.emplace(property::kOwner, spec.owner);
+  // Its bounds would prune nothing, and would put pieces of records into the manifests.
+  if (!spec.is_flat)
+    definition.properties.emplace(std::string(property::kMetricsPrefix) + "value_bytes", "counts");
+  return WithPartitioning(spec, site.NewTable(site.table_name(), definition));
+}
+
+}  // namespace
+
+TablePtr Site::NewTable(const TableName& name, const TableDefinition& definition) const {
+  if (!catalog.names().FindNamespace(name.space)) catalog.names().CreateNamespace(name.space, {});
+  return catalog.NewTable(name, definition);
+}
+
+TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {
+  TablePtr table = catalog.FindTable(table_name());
+  try {
+    // A flat table that its owner has made keeps the columns that it has.
+    if (table && !spec->is_flat) table = WithColumns(table, {OwnColumns(*spec)});
+    if (!table) table = Define(*this);
+    table->RequireWritable();
+    if (table->BookmarkOf(source())) return table;
+    return catalog.Commit(table->Stage({.advance = Advance{source(), info.id}}, nullptr), stop);
+  } catch (const Halt&) {
+    throw;
+  } catch (const Error& error) {
+    switch (error.kind()) {
+      case ErrorKind::kAlreadyExists:
+        if (TablePtr other = catalog.FindTable(table_name())) return OpenTable(info);
+        [[fallthrough]];
+      case ErrorKind::kInvalidInput:
+      case ErrorKind::kUnsupported:
+      case ErrorKind::kDenied: throw Halt("table", error);
+      default: throw;
+    }
+  }
+}
+
+TablePtr Site::Reload(const std::string& table_id) const {
+  TablePtr table = catalog.FindTable(table_name());
+  if (table && table->id() == table_id) return table;
+  throw Halt("table", NotFound("{} was dropped or renamed", table_name().ToString())
+                          .Hint("bring it back, or let `tarn pipeline resume {}` start a new one",
+                                spec->name));
+}
+
+Bookmark Site::RequireBookmark(const Table& table, const kafka::TopicInfo& info) const {
+  const auto bookmark = table.BookmarkOf(source());
+  const std::string resume = fmt::format("`tarn pipeline resume {}{} --from", spec->name,
+                                         spec->pattern ? " --topic " + topic : "");
+  if (!bookmark)
+    throw Halt("offsets",
+               Corrupt("the offsets of {} were removed from {}", topic, table.name().ToString())
+                   .Hint("{} table` goes on after the table's rows", resume));
+  if (bookmark->is_rolled_back)
+    throw Halt(
+        "rollback",
+        Conflict("{} was rolled back past records of {}", table.name().ToString(), topic)
+            .Hint("{} table` takes them again, and `--from committed` leaves them out", resume));
+  if (bookmark->incarnation != info.id)
+    throw Halt("offsets", Conflict("the topic {} was deleted and created again", topic)
+                              .Hint("{} earliest` takes the new topic's records", resume));
+  return *bookmark;
+}
+
+Halt Site::BrokenContract(const Table& table, const Error& error) const {
+  const std::string owner = spec->owner.empty() ? OwnerOf(catalog, table) : spec->owner;
+  return {
+      "contract",
+      Invalid("the records of {} do not fit {} (owner: {}): {}", topic, table.name().ToString(),
+              owner.empty() ? "not set" : owner, error.what())
+          .Hint(
+              "{}; then run `tarn pipeline resume {}`",
+              error.hint().empty()
+                  ? "rename or drop the column with ALTER TABLE, so that a new one takes its place"
+                  : error.hint(),
+              spec->name)};
+}
+
+TablePtr Site::WithColumns(TablePtr table, const alter::MergeColumns& columns) const {
+  for (int attempt = 1;; ++attempt) {
+    TablePtr staged;
+    try {
+      Schema schema = table->schema();
+      FieldId last_id = 0;
+      Evolve(schema, columns, last_id);
+      if (schema.fields == table->schema().fields) return table;
+      staged = table->Stage(columns);
+      if (table->name() == table_name()) staged = WithPartitioning(*spec, staged);
+    } catch (const Error& error) {
+      throw BrokenContract(*table, error);
+    }
+    try {
+      return catalog.Commit(staged, stop);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kConflict || attempt == 10) throw;
+    }
+    table = catalog.LoadTable(table->name());
+  }
+}
+
+std::string OwnerOf(const Catalog& catalog, const Table& table) {
+  std::string owner = GetText(table.properties(), property::kOwner, "");
+  for (const Scope& scope : Scope::OfNamespace(table.name().space).Lineage()) {
+    if (owner.empty() && !scope.on.space.empty())
+      owner = GetText(catalog.names().PropertiesOf(scope.on.space), property::kOwner, "");
+  }
+  return owner;
+}
+
+}  // namespace tarn::pipeline

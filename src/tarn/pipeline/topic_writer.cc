@@ -1,0 +1,47 @@
+#include "tarn/pipeline/topic_writer.h"
+
+namespace tarn::pipeline {
+
+TopicWriter::TopicWriter(Site site, const kafka::Client& client, const std::string& known_table_id)
+    : site_(std::move(site)), client_(client) {
+  const kafka::TopicInfo info = client.Describe(site_.topic);
+  const TablePtr table =
+      known_table_id.empty() ? site_.OpenTable(info) : site_.Reload(known_table_id);
+  table_id_ = table->id();
+  bookmark_ = site_.RequireBookmark(*table, info);
+  dead_letters_.emplace(site_, info.id);
+  already_dead_ = dead_letters_->From(bookmark_.offsets);
+}
+
+void TopicWriter::Check() const {
+  site_.RequireBookmark(*site_.Reload(table_id_), {bookmark_.incarnation});
+}
+
+void TopicWriter::Write(std::vector<kafka::Record>& records, Offsets ends) {
+  // Asked after the records were read, this proves that they are of the bookmark's topic.
+  const kafka::TopicInfo info = client_.Describe(site_.topic);
+  const TablePtr table = site_.Reload(table_id_);
+  site_.RequireBookmark(*table, info);
+  if (!already_dead_.empty())
+    std::erase_if(records, [&](const kafka::Record& record) {
+      return already_dead_.contains({record.partition, record.offset});
+    });
+
+  Delivery delivery(site_, table, records, site_.spec->stops_at_bad_records);
+  if (delivery.halt()) {
+    ends.clear();
+    for (const kafka::Record& record : std::span(records).first(delivery.taken()))
+      ends[record.partition] = record.offset + 1;
+  }
+  if (!ends.empty()) {
+    // First, so that a crash in between loses none.
+    dead_letters_->Add(delivery.rejected(), ends, table_id_);
+    delivery.Commit(Advance{site_.source(), bookmark_.incarnation, bookmark_.offsets, ends,
+                            static_cast<int64_t>(delivery.taken())});
+    for (const auto& [partition, end] : ends) bookmark_.offsets[partition] = end;
+    bookmark_.time_ms = site_.catalog.clock().NowMs();
+  }
+  if (delivery.halt()) throw Halt(*delivery.halt());
+}
+
+}  // namespace tarn::pipeline

@@ -1,0 +1,40 @@
+#pragma once
+
+// How far a table has taken the records of a log, such as a Kafka topic. It commits with the rows.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace tarn {
+
+// Of the table properties and snapshot summary keys that hold bookmarks.
+inline constexpr std::string_view kBookmarkPrefix = "tarn.kafka.offsets.";
+// In a snapshot's summary: how many records of the log it took.
+inline constexpr std::string_view kRecordsTaken = "tarn.kafka.records";
+
+// For each partition, the first offset that is yet to be taken.
+using Offsets = std::map<int32_t, int64_t>;
+
+struct Bookmark {
+  std::string incarnation;  // Tells the log from an earlier one of the same name.
+  Offsets offsets;
+  int64_t time_ms = 0;
+  Offsets starts;  // Where it began, if it was told to before it had taken a record.
+  // The table no longer has the rows that the offsets stand for.
+  bool is_rolled_back = false;
+};
+
+// Moves a bookmark. It is refused unless each partition of `to` stands where `from` says, which
+// fences a stale writer.
+struct Advance {
+  std::string source;
+  std::string incarnation;
+  Offsets from;
+  Offsets to;
+  int64_t records = 0;
+  bool is_reset = false;  // Replaces the bookmark, whatever it is.
+};
+
+}  // namespace tarn
