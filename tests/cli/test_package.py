@@ -1,4 +1,4 @@
-"""`./dev install` and `./dev package` give a tarn that needs neither the checkout nor the environment."""
+"""`./dev install` and `./dev package` give a tarn that needs no checkout or environment."""
 
 import os
 import subprocess
@@ -23,8 +23,8 @@ def assert_stands_alone(prefix, scratch):
     libraries = run("/usr/bin/ldd", tarn)
     assert str(prefix) in libraries
     assert os.environ["TARN_ENV"] not in libraries
-    script = """CREATE DATABASE db; CREATE TABLE db.t AS SELECT 1 AS id; INSERT INTO db.t VALUES (2);
-                OPTIMIZE db.t; SELECT sum(id) AS n FROM db.t"""
+    script = """CREATE DATABASE db; CREATE TABLE db.t AS SELECT 1 AS id;
+                INSERT INTO db.t VALUES (2); OPTIMIZE db.t; SELECT sum(id) AS n FROM db.t"""
     assert run(tarn, "sql", "--csv", script).endswith("n\n3\n")
 
 

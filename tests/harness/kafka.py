@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
@@ -118,6 +119,8 @@ class Flow:
         seen = []
 
         def has_them():
+            if seen:
+                time.sleep(0.1)
             seen[:] = [self.status(name)]
             is_stuck = seen[0]["state"] == "paused" and wanted.get("state") != "paused"
             assert not is_stuck, seen[0]["last_error"]
@@ -138,7 +141,7 @@ class Flow:
 
     def rows(self, select, table="db.t"):
         """In the order of their records, each as a tuple or as its one value."""
-        kafka = "COLUMNS('^_?kafka$')"
+        kafka = "(COLUMNS('^_?kafka$'))"
         order = f"{kafka}['partition'], {kafka}['offset']"
         rows = self.tarn.arrow(f"SELECT {select} FROM {table} ORDER BY {order}")
         columns = [column.to_pylist(maps_as_pydicts="strict") for column in rows.columns]

@@ -27,7 +27,7 @@ def spark(open_spark, tarn):
 
 @pytest.fixture
 def server(s3_tarn):
-    """`tarn serve` on the test's bucket, with the empty namespace `db`. It compacts nothing unasked."""
+    """`tarn serve` on the test's bucket, without maintenance, with the empty namespace `db`."""
     with Server(s3_tarn, "--no-maintenance") as server:
         server.admin.sql("CREATE DATABASE db")
         yield server

@@ -1,8 +1,8 @@
 import subprocess
 
 import pytest
-
 from bench.kafka_servers import Broker, Registry
+
 from harness.kafka import Flow
 
 

@@ -156,3 +156,12 @@ def test_json_with_data_for_keys_pauses_until_it_has_a_map(flow):
     flow.tarn.run("pipeline", "resume", "p")
     flow.drain()
     assert flow.rows("seen") == [{f"user{n}": n} for n in range(2100)]
+
+
+def test_a_partition_column_that_the_records_lack_pauses_the_pipeline(flow):
+    flow.send({"region": "eu"})
+    flow.start(layout="flat", partitionBy=["regoin"])
+    assert "partitionBy" in flow.halted("contract")
+    flow.declare("--replace", layout="flat", partitionBy=["region"])
+    flow.drain()
+    assert [field.name for field in flow.tarn.table("db.t").spec().fields] == ["region"]

@@ -140,6 +140,7 @@ def test_two_groups_that_write_one_topic_into_one_table_fence_each_other(flow):
         flow.send(*numbers(first, first + 100), "bad")
     flow.drain()
     assert flow.rows("value.n") == list(range(2000))
+    assert flow.letters() == list(range(100, 2020, 101))
 
 
 @pytest.mark.parametrize(("place", "expected"), [("table", [0, 1, 2]), ("committed", [0, 2])])
@@ -219,3 +220,26 @@ def test_a_dropped_table_is_not_filled_again_unasked(flow):
     flow.tarn.run("pipeline", "resume", "p")
     flow.drain()
     assert flow.rows("value.n") == [0, 1]
+
+
+def test_offsets_that_were_removed_do_not_start_the_topic_again(flow):
+    flow.send({"n": 0})
+    flow.start()
+    flow.drain()
+    flow.tarn.sql(f"ALTER TABLE db.t UNSET TBLPROPERTIES ('tarn.kafka.offsets.main/{flow.topic}')")
+    flow.send({"n": 1})
+    assert "were removed" in flow.halted("offsets")
+    flow.tarn.fails("pipeline", "resume", "p")
+    flow.tarn.run("pipeline", "resume", "p", "--from", "table")
+    flow.drain()
+    assert flow.rows("value.n") == [0, 1]
+
+
+def test_a_matching_topic_does_not_write_into_a_table_that_is_in_use(flow, db):
+    db.sql(f"CREATE TABLE db.{flow.topic} AS SELECT 1 AS id")
+    flow.send({"id": 2})
+    flow.start(topic=None, topicPattern=flow.topic, table="db.{topic}", layout="flat")
+    assert "in use" in flow.halted("table")
+    db.run("pipeline", "resume", "p", "--topic", flow.topic, "--from", "earliest")
+    flow.drain()
+    assert db.column(f"SELECT id FROM db.{flow.topic} ORDER BY id") == [1, 2]

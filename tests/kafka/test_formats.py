@@ -128,7 +128,7 @@ def test_avro_with_every_kind_of_type_and_a_reference(flow):
 
 @pytest.mark.parametrize(("kind", "value"), [("string", "x"), ("bytes", b"\x02x")])
 def test_avro_that_is_no_record(flow, kind, value):
-    flow.send(flow.avro(kind)(value))
+    flow.send(flow.avro({"type": kind})(value))
     assert values(flow, format="avro") == [{"value": value}]
 
 

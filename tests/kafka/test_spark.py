@@ -4,9 +4,9 @@ import random
 import time
 
 import pytest
+from bench.kafka_servers import Broker
 from confluent_kafka import Producer
 
-from bench.kafka_servers import Broker
 from harness.kafka import Flow, record
 from harness.rows import tuples
 from harness.server import wait_until
@@ -72,7 +72,8 @@ def test_a_million_records_arrive_once_through_kills_rebalances_and_a_broker_res
             servers.append(flow.serve())
     flow.drain(seconds=240)
 
-    select = "count(*), count(DISTINCT value.id), max(value.id), count_if(value.text = concat('event ', value.id))"
+    select = """count(*), count(DISTINCT value.id), max(value.id),
+        count_if(value.text = concat('event ', value.id))"""
     (row,) = spark.sql(f"SELECT {select} FROM db.t")
     assert list(row.values()) == [RECORDS, RECORDS, RECORDS - 1, RECORDS]
     (row,) = spark.sql(
@@ -103,7 +104,7 @@ def test_upserts_go_on_after_compaction_by_tarn_and_by_spark(flow, spark, spec):
         lambda: None,
     ]
     for step, job in enumerate(jobs):
-        changes = {n: step for n in range(step, 40, step + 1)}
+        changes = dict.fromkeys(range(step, 40, step + 1), step)
         flow.send(*({"id": n, "v": v} for n, v in changes.items()))
         flow.send(None, key=str(step * 2))
         expected |= changes

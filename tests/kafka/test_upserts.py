@@ -61,7 +61,7 @@ def test_a_tombstone_is_matched_by_its_key(flow, kind):
     in_record = flow.avro(record("K", id="int"), field="key")
     key = {
         "text": str,
-        "avro": flow.avro("int", field="key"),
+        "avro": flow.avro({"type": "int"}, field="key"),
         "avro record": lambda n: in_record({"id": n}),
     }[kind]
     flow.send(value({"id": 1, "v": "a"}), value({"id": 2, "v": "a"}))
@@ -206,3 +206,44 @@ def test_an_update_that_changes_the_key_removes_the_old_row(flow):
         flow.send(event | {"op": "u" if before else "c"})
         flow.drain()
     assert table(flow, "id") == [(2,), (3,)]
+
+
+def test_a_key_with_other_fields_replaces_no_rows(flow):
+    flow.start(mode="upsert")
+    for n in (1, 2):
+        flow.send({"shop": "a", "id": n}, key={"shop": "a", "id": n})
+    flow.drain()
+    flow.send({"shop": "a", "id": 3}, key={"shop": "a"})
+    assert "has the fields shop, not id,shop" in flow.halted("contract")
+    assert table(flow, "id") == [(1,), (2,)]
+
+
+def test_a_tombstone_whose_key_is_a_json_string(flow):
+    flow.send({"id": "café"}, {"id": "tea"})
+    flow.send(None, key=json.dumps("café"))
+    flow.start(mode="upsert", keys=["id"])
+    flow.drain()
+    assert table(flow, "id") == [("tea",)]
+
+
+def test_debezium_events_that_would_damage_a_row_are_set_aside(flow):
+    wrong = {"type": "struct", "fields": [{"field": "before", "type": "bytes"}]}
+    flow.send(
+        {"op": "c", "after": {"id": 1, "v": "long"}},
+        {"op": "u", "after": {"id": 1, "v": "__debezium_unavailable_value"}},
+        {"schema": wrong, "payload": {"op": "d", "before": "AA=="}},
+        '{"schema":{"x":' + "[" * 400_000 + "]" * 400_000 + ',"type":"struct"},"payload":{}}',
+    )
+    flow.start(mode="debezium", keys=["id"], onError="dead-letter")
+    flow.drain()
+    assert (table(flow), flow.letters()) == ([(1, "long")], [1, 2, 3])
+
+
+def test_a_batch_that_grows_when_it_is_decoded_is_committed_in_parts(flow):
+    flow.send(
+        {"id": 0} | {f"c{n}": n for n in range(500)}, *({"id": n % 7000} for n in range(12_000))
+    )
+    flow.start(mode="upsert", keys=["id"], commitSize="4MB")
+    flow.drain()
+    assert flow.rows("_kafka.offset") == list(range(5001, 12_001))
+    assert flow.tarn.value("SELECT count(*) FROM db.t.snapshots") > 1

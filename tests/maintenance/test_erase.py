@@ -148,7 +148,8 @@ def test_metadata_that_summarises_by_partition_goes(tarn):
 
 
 def test_cold_file_is_erased_from_its_tier_folder(db, tmp_path):
-    db.sql(f"""CREATE TABLE db.t (id bigint, email string) TBLPROPERTIES ('tarn.tiering' = 'managed');
+    db.sql(f"""CREATE TABLE db.t (id bigint, email string)
+               TBLPROPERTIES ('tarn.tiering' = 'managed');
                INSERT INTO db.t {large_rows(0)} UNION ALL SELECT -1, '{SECRET}'""")
     age(data_paths(db), 100)
     db.run("--tier-folder", f"archive={tmp_path / 'cold'}", "tiers", "move", "db.t")

@@ -169,7 +169,7 @@ def test_managed_needs_an_acknowledgement(tarn):
         "CREATE TABLE db.t (id int) TBLPROPERTIES ('tarn.tiering' = 'managed')"
     )
     assert "acknowledge" in tarn.sql_fails(
-        "CREATE TABLE db.t (id int); ALTER TABLE db.t SET TBLPROPERTIES ('tarn.tiering' = 'managed')"
+        "CREATE TABLE db.t (id int);ALTER TABLE db.t SET TBLPROPERTIES ('tarn.tiering' = 'managed')"
     )
 
 

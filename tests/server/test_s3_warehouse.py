@@ -156,4 +156,5 @@ def test_purge_lists_every_page_deletes_in_batches_and_names_what_stays(s3_tarn,
     proxy.intercept = refuse_some
     assert "left/0001 (AccessDenied)" in s3_tarn.sql_fails("DROP TABLE db.t PURGE")
     assert bucket.keys(folder) == [f"{folder}/left/0001"]
-    assert sorted(map(len, batches)) == [1, 104, 1000]
+    # The leftovers, the table's four files, and a version hint in case it has one.
+    assert sorted(map(len, batches)) == [1, 105, 1000]

@@ -22,9 +22,10 @@ std::vector<StoredPipeline> PipelineStore::Pipelines() const {
   return pipelines;
 }
 
-std::vector<StreamState> PipelineStore::Streams() const {
+std::vector<StreamState> PipelineStore::Streams(const std::string& pipeline) const {
   std::vector<StreamState> streams;
-  for (const Values& row : actor_.database().Run("SELECT * FROM tarn_streams")) {
+  for (const Values& row :
+       actor_.database().Run("SELECT * FROM tarn_streams WHERE ? IN ('', pipeline)", {pipeline})) {
     const auto text = [&](size_t column) { return row[column].as<std::string>(); };
     streams.push_back({text(0), text(1), text(2), text(3), text(4), text(5), row[6].as<int64_t>()});
   }
@@ -45,6 +46,16 @@ void PipelineStore::Change(const AuditEntry& entry, const std::function<void()>&
     change();
     NewEdition();
   });
+}
+
+void PipelineStore::EndPauses(const std::string& pipeline,
+                              const std::set<std::string>& moved) const {
+  for (const StreamState& stream : Streams(pipeline)) {
+    if (stream.needs_origin() && !moved.contains(stream.topic)) continue;
+    actor_.database().Run(
+        "UPDATE tarn_streams SET state = 'running', table_id = '' WHERE pipeline = ? AND topic = ?",
+        {pipeline, stream.topic});
+  }
 }
 
 void PipelineStore::PutCluster(const StoredCluster& cluster) const {
@@ -68,10 +79,12 @@ void PipelineStore::DeleteCluster(const std::string& name) const {
 
 void PipelineStore::PutPipeline(const StoredPipeline& pipeline) const {
   Change(actor_.Entry("set-pipeline", {}, pipeline.name), [&] {
-    actor_.database().Run("DELETE FROM tarn_streams WHERE pipeline = ?", {pipeline.name});
-    actor_.database().Run("INSERT OR REPLACE INTO tarn_pipelines VALUES (?, ?, ?, ?, ?, ?)",
-                          {pipeline.name, pipeline.cluster, pipeline.spec, pipeline.lane,
-                           int{pipeline.is_paused}, RandomPositive()});
+    EndPauses(pipeline.name, {});
+    actor_.database().Run(
+        "INSERT INTO tarn_pipelines VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
+        "cluster = ?2, spec = ?3, lane = ?4, paused = ?5, revision = ?6",
+        {pipeline.name, pipeline.cluster, pipeline.spec, pipeline.lane, int{pipeline.is_paused},
+         RandomPositive()});
   });
 }
 
@@ -81,15 +94,12 @@ void PipelineStore::DeletePipeline(const std::string& name) const {
 }
 
 void PipelineStore::SetPaused(const std::string& pipeline, const Securable& on, bool is_paused,
-                              const std::string& detail) const {
+                              const std::string& detail, const std::set<std::string>& moved) const {
   Change(
       actor_.Entry(is_paused ? "pause-pipeline" : "resume-pipeline", on, pipeline + detail), [&] {
         actor_.database().Run("UPDATE tarn_pipelines SET paused = ?, revision = ? WHERE name = ?",
                               {int{is_paused}, RandomPositive(), pipeline});
-        if (!is_paused)
-          actor_.database().Run(
-              "UPDATE tarn_streams SET state = 'running', table_id = '' WHERE pipeline = ?",
-              {pipeline});
+        if (!is_paused) EndPauses(pipeline, moved);
       });
 }
 

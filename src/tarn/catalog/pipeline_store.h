@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,11 @@ struct StoredPipeline {
 
 // Of one topic of one pipeline.
 struct StreamState {
+  // Whether only a new place to read from ends its pause.
+  bool needs_origin() const {
+    return state == "paused" && (cause == "rollback" || cause == "offsets");
+  }
+
   std::string pipeline;
   std::string topic;
   std::string table_id;
@@ -45,7 +51,7 @@ class PipelineStore {
   // These do not filter by privilege, since that takes the spec's table.
   std::vector<StoredCluster> Clusters() const;
   std::vector<StoredPipeline> Pipelines() const;
-  std::vector<StreamState> Streams() const;
+  std::vector<StreamState> Streams(const std::string& pipeline = "") const;
   // Changes with all that a running pipeline has to notice.
   int64_t Edition() const;
 
@@ -54,9 +60,11 @@ class PipelineStore {
   void DeleteCluster(const std::string& name) const;
   void PutPipeline(const StoredPipeline& pipeline) const;
   void DeletePipeline(const std::string& name) const;
-  // Needs MANAGE `on` what it writes to. Resuming also ends the pauses of its topics.
+  // Needs MANAGE `on` what it writes to. Resuming also ends the pauses of its topics, but those
+  // that
+  // need an origin only if they are among the `moved`.
   void SetPaused(const std::string& pipeline, const Securable& on, bool is_paused,
-                 const std::string& detail = "") const;
+                 const std::string& detail = "", const std::set<std::string>& moved = {}) const;
 
   // Each does nothing if the pipeline has another revision by now.
   void NoteTable(const StreamState& stream, int64_t revision) const;
@@ -66,6 +74,7 @@ class PipelineStore {
  private:
   void Change(const AuditEntry& entry, const std::function<void()>& change) const;
   void NewEdition() const;
+  void EndPauses(const std::string& pipeline, const std::set<std::string>& moved) const;
 
   const Actor& actor_;
 };

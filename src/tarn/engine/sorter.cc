@@ -113,7 +113,8 @@ void Sorter::Add(Batch batch) {
   const int64_t bytes = CountBytes(batch);
   std::unique_lock lock(mutex_);
   pending_.push_back(std::move(batch));
-  if ((pending_bytes_ += bytes) < run_bytes_) return;
+  pending_bytes_ += bytes;
+  if (pending_bytes_ < run_bytes_) return;
   std::vector<Batch> full = std::exchange(pending_, {});
   pending_bytes_ = 0;
   lock.unlock();

@@ -79,13 +79,13 @@ std::optional<Bookmark> ReadBookmark(const TableMetadata& table, const std::stri
   return stored->bookmark;
 }
 
-std::optional<Offsets> OffsetsOfHead(const TableMetadata& table, const std::string& source) {
+std::optional<Bookmark> BookmarkOfHead(const TableMetadata& table, const std::string& source) {
   const auto line = table.Ancestors(table.Head(std::string(kMainBranch)));
   for (const Snapshot* snapshot : line) {
     if (auto stored = ParseBookmark(snapshot->summary, BookmarkKey(source)))
-      return stored->bookmark.offsets;
+      return stored->bookmark;
   }
-  return line.empty() || !line.back()->parent ? std::optional(Offsets()) : std::nullopt;
+  return line.empty() || !line.back()->parent ? std::optional(Bookmark()) : std::nullopt;
 }
 
 std::string MoveBookmark(const TableMetadata& table, const Advance& advance, Snapshot* snapshot,
@@ -99,18 +99,11 @@ std::string MoveBookmark(const TableMetadata& table, const Advance& advance, Sna
     stored.bookmark.starts =
         old.bookmark.offsets == old.bookmark.starts ? advance.to : old.bookmark.starts;
   }
-  const auto offset_in = [](const Offsets& offsets, int32_t partition) {
-    return offsets.contains(partition) ? offsets.at(partition) : -1;
-  };
   if (stored.bookmark.incarnation != advance.incarnation || IsRolledBack(table, stored))
     throw Conflict("the table was rolled back, or {} was created again", advance.source);
-  for (const auto& [partition, offset] : advance.to) {
-    if (!advance.is_reset &&
-        offset_in(stored.bookmark.offsets, partition) != offset_in(advance.from, partition))
-      throw Conflict("another writer has moved the offset of partition {} of {}", partition,
-                     advance.source);
-    stored.bookmark.offsets[partition] = offset;
-  }
+  if (!advance.is_reset)
+    RequireUnmoved(stored.bookmark.offsets, advance.from, advance.to, advance.source);
+  for (const auto& [partition, offset] : advance.to) stored.bookmark.offsets[partition] = offset;
   stored.bookmark.time_ms = now_ms;
   const Snapshot* anchor = snapshot == nullptr && advance.is_reset
                                ? table.FindSnapshot(table.Head(std::string(kMainBranch)))

@@ -13,8 +13,8 @@ namespace tarn::iceberg {
 
 std::string BookmarkKey(const std::string& source);
 std::optional<Bookmark> ReadBookmark(const TableMetadata& table, const std::string& source);
-// As Table::OffsetsOfRows.
-std::optional<Offsets> OffsetsOfHead(const TableMetadata& table, const std::string& source);
+// As Table::BookmarkOfRows.
+std::optional<Bookmark> BookmarkOfHead(const TableMetadata& table, const std::string& source);
 
 // The new value of the property. `snapshot` is null if no row changes, and otherwise gets the
 // bookmark in its summary. Throws kConflict if the advance is refused.

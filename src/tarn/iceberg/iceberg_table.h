@@ -66,8 +66,8 @@ class IcebergTable final : public Table {
   std::optional<Bookmark> BookmarkOf(const std::string& source) const override {
     return ReadBookmark(metadata(), source);
   }
-  std::optional<Offsets> OffsetsOfRows(const std::string& source) const override {
-    return OffsetsOfHead(metadata(), source);
+  std::optional<Bookmark> BookmarkOfRows(const std::string& source) const override {
+    return BookmarkOfHead(metadata(), source);
   }
   ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const override;
   RowSet DeletedPositions(const FileTask& task) const override { return home_->deletes.Read(task); }

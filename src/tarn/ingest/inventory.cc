@@ -84,8 +84,10 @@ class InventoryReader {
     const std::string name(BaseName(key));
     const std::string folder = ParentOf(manifest);
     if (IsRemote(manifest)) return manifest.substr(0, manifest.find('/', 5)) + "/" + key;
-    for (const std::string& place : {ParentOf(folder) + "/data/" + name, folder + "/data/" + name,
-                                     folder + "/" + name, folder + "/" + key}) {
+    const std::string in_data = "/data/" + name;
+    const std::array places = {ParentOf(folder) + in_data, folder + in_data, folder + "/" + name,
+                               folder + "/" + key};
+    for (const std::string& place : places) {
       if (store_.Stat(place)) return place;
     }
     throw NotFound("its file {} is not beside it", key)

@@ -59,6 +59,7 @@ void Client::NoteLog(const rd_kafka_s* handle, int level, const char*, const cha
   if (level > kError || handle == nullptr) return;
   auto* client = static_cast<Client*>(rd_kafka_opaque(handle));
   const std::string_view line = text;
+  if (line.ends_with("brokers are down")) return;
   const std::scoped_lock lock(client->mutex_);
   // The first part names a thread.
   client->last_log_ = line.starts_with("[thrd:") ? line.substr(line.find("]: ") + 3) : line;

@@ -16,7 +16,8 @@ constexpr int64_t kMarkerLifeMs = 30 * kDayMs;
 std::vector<std::string> WritersOf(const Version& version) {
   std::vector<std::string> writers;
   for (const auto& [key, value] : version.summary) {
-    if (key.starts_with("kafka.connect.offsets")) writers.push_back(key);
+    if (key.starts_with("kafka.connect.offsets") || key.starts_with(kBookmarkPrefix))
+      writers.push_back(key);
     if (key == "flink.job-id")
       writers.push_back(value + GetText(version.summary, "flink.operator-id", ""));
     if (key == "spark.sql.streaming.queryId") writers.push_back(value);

@@ -58,6 +58,9 @@ Column::Column(const Field& field, const std::string& prefix)
     by_name_[Lower(child.name)] = children_.size();
     children_.emplace_back(child, path_.empty() ? "" : path_ + ".");
   }
+  int64_t fields = 0;
+  ForEachField({&field_, 1}, [&](const Field&) { ++fields; });
+  most_rows_ = (int64_t{1} << 24) / fields;
 }
 
 int64_t Column::CountBytes() const {
@@ -80,9 +83,15 @@ void Column::AddEmpty(bool is_valid) {
   for (Column& child : children_) child.Pad();
 }
 
+// A byte of a record can stand for a whole empty struct, so a list of wide ones could fill memory.
+void Column::RequireRoom() const {
+  if (size() > most_rows_) throw Invalid("\"{}\" has too many values", path_);
+}
+
 void Column::Pad() { AddEmpty(field_.required); }
 
 void Column::AddNull() {
+  RequireRoom();
   if (field_.required) throw Invalid("\"{}\" is NOT NULL, but has no value", path_);
   AddEmpty(false);
 }
@@ -160,6 +169,7 @@ void Column::RefuseRepeatedKeys() const {
 }
 
 void Column::End() {
+  RequireRoom();
   if (type().id == TypeId::kMap) RefuseRepeatedKeys();
   if (type().id != TypeId::kStruct) {
     ends_.push_back(static_cast<int32_t>(children_[0].size()));

@@ -63,11 +63,13 @@ class Column {
     is_valid_.push_back(1);
   }
   void AddEmpty(bool is_valid);
+  void RequireRoom() const;
   void RefuseRepeatedKeys() const;
 
   Field field_;
   std::string path_;
   size_t width_;  // Zero unless all values have one size.
+  int64_t most_rows_ = 0;
   std::vector<uint8_t> is_valid_;
   std::string bytes_;
   std::vector<int32_t> ends_;  // Empty, or with a first zero.

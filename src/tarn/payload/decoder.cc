@@ -50,6 +50,15 @@ bool IsBadRecord(const Error& error) {
          error.kind() == ErrorKind::kNotFound;
 }
 
+std::string Unquoted(std::string_view json) {
+  std::string text;
+  JsonParser().Parse(fmt::format("{{\"\":{}}}", json), [&](JsonValue object) {
+    for (simdjson::ondemand::field member : object.get_object())
+      text = member.value().get_string().value();
+  });
+  return text;
+}
+
 Decoder::Decoder(SchemaCache& schemas, std::optional<Format> format)
     : schemas_(schemas), format_(format), parser_(std::make_unique<JsonParser>()) {}
 
@@ -68,6 +77,10 @@ Payload Decoder::Framed(std::string_view bytes) {
   auto format = formats_.find(id);
   if (format == formats_.end()) {
     if (unknown_.contains(id)) throw Error(unknown_.at(id));
+    // Each costs a request.
+    if (unknown_.size() >= 1000)
+      throw Unsupported("they name over 1,000 schemas that the registry lacks")
+          .Hint("check the pipeline's format and the cluster's registry");
     try {
       format = formats_.emplace(id, schemas_.Find(id)->format).first;
     } catch (const Error& error) {

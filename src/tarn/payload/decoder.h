@@ -42,6 +42,9 @@ struct Payload {
 // Whether the error is the fault of one record, and not of its schema or the registry.
 bool IsBadRecord(const Error& error);
 
+// What a JSON string says. Throws kInvalidInput if it is none.
+std::string Unquoted(std::string_view json);
+
 // For one batch of records, on one thread.
 class Decoder {
  public:

@@ -26,7 +26,7 @@ std::optional<Value> FromJsonText(const Type& type, std::string_view text) {
 void ReadJsonString(std::string_view text, Column& out, const JsonHints& hints) {
   const TypeId type = out.type().id;
   if (type == TypeId::kString) return out.AddText(text);
-  if (hints.is_base64) {
+  if (hints.is_base64 && (type == TypeId::kBinary || type == TypeId::kDecimal)) {
     const auto bytes = FromBase64(text);
     if (!bytes) throw Invalid("\"{}\": the text is not base64", out.path());
     return type == TypeId::kDecimal ? out.AddDecimalBytes(*bytes) : out.AddBytes(*bytes);
@@ -40,7 +40,7 @@ void ReadJsonString(std::string_view text, Column& out, const JsonHints& hints) 
 void ReadJsonNumber(std::string_view text, Column& out, const JsonHints& hints) {
   const Type& type = out.type();
   const auto whole = ParseNumber<int64_t>(text);
-  if (whole && hints.unit) return hints.unit->AddTo(out, *whole);
+  if (whole && hints.unit && hints.unit->type == type.id) return hints.unit->AddTo(out, *whole);
   if (type.id == TypeId::kInt || type.id == TypeId::kLong) {
     if (whole) return out.AddLong(*whole);
     // Such as 5.0 or 1E+2.

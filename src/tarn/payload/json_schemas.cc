@@ -12,12 +12,20 @@ namespace {
 
 using Declared = nlohmann::ordered_json;
 
+// Copying a value recurses, so depth has to be limited while it is parsed.
+Declared ParseDeclared(std::string_view text) {
+  return Declared::parse(text, [](int depth, Declared::parse_event_t, const Declared&) {
+    if (depth > 4 * kDeepest) throw Corrupt("it is nested too deeply");
+    return true;
+  });
+}
+
 // What a schema leaves open has the unknown type, and is inferred from the records.
 class JsonSchemaTypes {
  public:
   explicit JsonSchemaTypes(const kafka::RegisteredSchema& schema) {
-    for (const auto& [name, text] : schema.references) documents_[name] = Declared::parse(text);
-    documents_[""] = Declared::parse(schema.text);
+    for (const auto& [name, text] : schema.references) documents_[name] = ParseDeclared(text);
+    documents_[""] = ParseDeclared(schema.text);
   }
 
   Type Root() { return TypeOf(documents_[""], ""); }
@@ -147,7 +155,7 @@ SchemaPtr CompileJsonSchema(const kafka::RegisteredSchema& schema) {
 SchemaPtr CompileConnectSchema(std::string_view json) {
   JsonHints hints;
   TypeBudget budget;
-  Type type = ConnectType(Declared::parse(json), hints, budget, 0);
+  Type type = ConnectType(ParseDeclared(json), hints, budget, 0);
   return type.id == TypeId::kStruct ? MakeJsonSchema(std::move(type), std::move(hints))
                                     : PlainJson();
 }

@@ -147,7 +147,10 @@ class ProtoStep {
   }
 
   void ReadMessage(std::string_view bytes) {
-    for (ProtoStep& member : members_) member.start_ = member.column_->size();
+    for (ProtoStep& member : members_) {
+      member.start_ = member.column_->size();
+      member.Forget();
+    }
     size_t next = 0;
     for (ProtoWire in(bytes); !in.done();) {
       const ProtoWire::Item item = in.Next();
@@ -166,6 +169,8 @@ class ProtoStep {
     for (ProtoStep& member : members_) {
       if (member.is_repeated_) {
         member.column_->End();
+      } else if (member.message_) {
+        member.AddValue(0, *member.message_);
       } else if (!member.is_set() && (!member.has_presence_ || is_bare_)) {
         member.AddValue(0, "");
       } else if (!member.is_set()) {
@@ -179,6 +184,8 @@ class ProtoStep {
   bool is_set() const { return column_->size() > start_; }
   void Forget() {
     if (is_set()) column_->Truncate(start_);
+    message_.reset();
+    merged_.clear();
   }
 
   void Take(const ProtoWire::Item& item) {
@@ -189,15 +196,16 @@ class ProtoStep {
       return;
     }
     if (is_repeated_) return AddValue(item.bits, item.bytes);
-    // The last of several scalars counts, and several messages are merged.
-    if (is_set() && node_->way != ProtoNode::kScalar) {
-      merged_ = std::string(last_).append(item.bytes);
-      last_ = merged_;
+    // The last of several scalars counts, and several messages are read as one.
+    if (node_->way == ProtoNode::kScalar) {
+      Forget();
+      AddValue(item.bits, item.bytes);
+    } else if (!message_) {
+      message_ = item.bytes;
     } else {
-      last_ = item.bytes;
+      if (merged_.empty()) merged_ = *message_;
+      message_ = merged_ += item.bytes;
     }
-    Forget();
-    AddValue(item.bits, last_);
   }
 
   void AddValue(uint64_t bits, std::string_view bytes) {
@@ -221,8 +229,8 @@ class ProtoStep {
   const void* oneof_ = nullptr;
   std::vector<ProtoStep> members_;
   std::unordered_map<uint64_t, size_t> by_number_;
-  int64_t start_ = 0;  // The column's size before this message.
-  std::string_view last_;
+  int64_t start_ = 0;                        // The column's size before this message.
+  std::optional<std::string_view> message_;  // That waits for more of itself.
   std::string merged_;
 };
 

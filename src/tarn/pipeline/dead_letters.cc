@@ -14,6 +14,7 @@ std::vector<Field> LetterColumns() {
   std::vector<Field> columns = ArchiveColumns();
   columns.insert(columns.begin(), {.name = "reason", .type = {TypeId::kString}});
   columns.push_back({.name = "topic_id", .type = {TypeId::kString}});
+  columns.push_back({.name = "target", .type = {TypeId::kString}});
   return columns;
 }
 
@@ -32,33 +33,31 @@ void NoteOnMain(const Site& site, const TablePtr& main, const std::string& name)
 DeadLetters::DeadLetters(const Site& site, std::string topic_id)
     : site_(site),
       topic_id_(std::move(topic_id)),
-      table_(site.catalog.FindTable(site.spec->DeadLettersFor(site.topic))) {}
+      table_(site.catalog.FindTable(site.spec->DeadLettersFor(site.topic))),
+      bookmark_(table_ ? table_->BookmarkOf(Source()) : std::nullopt) {}
 
 void DeadLetters::ForEach(
     const Predicate& filter,
-    const std::function<bool(const kafka::Record&, const FileTask&, int64_t)>& visit) const {
+    const std::function<void(const kafka::Record&, const FileTask&, int64_t)>& visit) const {
   if (!table_) return;
   std::vector<Field> columns = RecordColumns(*table_);
   const auto topic_id = table_->schema().Ancestry(table_->schema().Get(FieldPath{"topic_id"}).id);
-  const auto pipeline =
-      table_->schema().Ancestry(table_->schema().Get(FieldPath{"archive", "pipeline"}).id);
+  const auto target = table_->schema().Ancestry(table_->schema().Get(FieldPath{"target"}).id);
   columns.insert(columns.end(),
-                 {*topic_id[0], *pipeline[0], {hidden::kPosition, "_pos", {TypeId::kLong}}});
+                 {*topic_id[0], *target[0], {hidden::kPosition, "_pos", {TypeId::kLong}}});
   const RowReader reader(site_.engine, *table_, columns);
-  bool goes_on = true;
+  const Value wanted = Target();
   for (const ScanPlan plan = table_->Plan(table_->Head(), filter);
        const FileTask& task : plan.tasks) {
-    if (!goes_on) return;
     reader.Read(task, [&](const Batch& batch) {
       ThrowIfStopped(site_.stop);
       const auto ids = ScalarColumn(batch, topic_id);
-      const auto names = ScalarColumn(batch, pipeline);
+      const auto names = ScalarColumn(batch, target);
       ForEachRecord(
           batch, site_.spec->cluster, site_.topic, [&](int32_t row, const kafka::Record& record) {
-            if (goes_on && ValueAt(*ids, {TypeId::kString}, row) == topic_id_ &&
-                ValueAt(*names, {TypeId::kString}, row) == site_.spec->name)
-              goes_on =
-                  visit(record, task, batch->column_data().back()->GetValues<int64_t>(1)[row]);
+            if (ValueAt(*ids, {TypeId::kString}, row) == topic_id_ &&
+                ValueAt(*names, {TypeId::kString}, row) == wanted)
+              visit(record, task, batch->column_data().back()->GetValues<int64_t>(1)[row]);
           });
     });
   }
@@ -66,13 +65,13 @@ void DeadLetters::ForEach(
 
 std::set<Place> DeadLetters::From(const Offsets& offsets) const {
   std::set<Place> places;
-  const auto bookmark = table_ ? table_->BookmarkOf(Source()) : std::nullopt;
-  if (!bookmark) return places;
+
+  if (!bookmark_) return places;
   const auto start = [&](int32_t partition) {
     return offsets.contains(partition) ? offsets.at(partition) : 0;
   };
   int64_t least = INT64_MAX;
-  for (const auto& [partition, end] : bookmark->offsets) {
+  for (const auto& [partition, end] : bookmark_->offsets) {
     if (end > start(partition)) least = std::min(least, start(partition));
   }
   if (least == INT64_MAX) return places;
@@ -81,7 +80,6 @@ std::set<Place> DeadLetters::From(const Offsets& offsets) const {
           [&](const kafka::Record& record, const FileTask&, int64_t) {
             if (record.offset >= start(record.partition))
               places.emplace(record.partition, record.offset);
-            return true;
           });
   return places;
 }
@@ -99,7 +97,7 @@ void DeadLetters::Add(std::span<const Rejected> letters, const Offsets& to,
                       const std::string& main_table_id) {
   if (letters.empty()) return;
   const TablePtr main = site_.Reload(main_table_id);
-  const auto bookmark = table_ ? table_->BookmarkOf(Source()) : std::nullopt;
+
   const TablePtr table = table_ ? site_.WithColumns(table_, {LetterColumns()}) : Create(*main);
   NoteOnMain(site_, main, table->name().ToString());
 
@@ -108,19 +106,25 @@ void DeadLetters::Add(std::span<const Rejected> letters, const Offsets& to,
   payload::Column rows = payload::Column::Struct(table->schema().fields);
   EnvelopeWriter envelope(rows, *site_.spec, site_.topic, site_.catalog.clock().NowMs());
   Advance advance{
-      Source(), topic_id_, bookmark ? bookmark->offsets : Offsets(), {}, std::ssize(letters)};
-  advance.is_reset = bookmark && (bookmark->is_rolled_back || bookmark->incarnation != topic_id_);
-  if (advance.is_reset && bookmark->incarnation == topic_id_) advance.to = advance.from;
+      Source(), topic_id_, bookmark_ ? bookmark_->offsets : Offsets(), {}, std::ssize(letters)};
+  advance.is_reset =
+      bookmark_ && (bookmark_->is_rolled_back || bookmark_->incarnation != topic_id_);
+  if (advance.is_reset && bookmark_->incarnation == topic_id_) advance.to = advance.from;
+  const auto flush = [&] {
+    writer.Append(payload::BatchOf(table->schema().fields, std::array{rows.Finish()}));
+  };
   for (const auto& [record, reason] : letters) {
     envelope.Add(*record, nullptr);
     rows.Find("reason")->AddText(payload::IsUtf8(reason) ? reason : PercentEncode(reason));
     rows.Find("topic_id")->AddText(topic_id_);
+    rows.Find("target")->AddText(Target());
     rows.End();
+    if (rows.size() % 1024 == 0) flush();
     const auto old = advance.from.find(record->partition);
     advance.to[record->partition] =
         std::max(to.at(record->partition), old != advance.from.end() ? old->second : 0);
   }
-  writer.Append(payload::BatchOf(table->schema().fields, std::array{rows.Finish()}));
+  flush();
   try {
     table_ = site_.catalog.Commit(
         table->Stage({.added = writer.Finish(), .advance = advance}, files), site_.stop);
@@ -129,6 +133,8 @@ void DeadLetters::Add(std::span<const Rejected> letters, const Offsets& to,
       throw Conflict("{}", error.what());
     throw;
   }
+  if (!bookmark_ || advance.is_reset) bookmark_ = {topic_id_};
+  for (const auto& [partition, offset] : advance.to) bookmark_->offsets[partition] = offset;
 }
 
 }  // namespace tarn::pipeline

@@ -28,9 +28,12 @@ Delivery::Delivery(const Site& site, TablePtr table, std::span<const kafka::Reco
       files_(std::make_shared<PendingFiles>(table_->store())) {
   if (records.empty()) return;
   Intake intake(site, table_, records);
-  table_ = intake.table();
+  table_ = site.WithPartitioning(intake.table());
   halt_ = intake.halt();
   Decode(intake, records.first(intake.examined().size()), stops_at_bad_records);
+  if (!written_.empty() && site.LacksPartitioning(*table_))
+    throw site.BrokenContract(*table_, Invalid("they lack a field of partitionBy")
+                                           .Hint("correct it, or add the column with ALTER TABLE"));
   files_->Settle();
 }
 
@@ -41,12 +44,19 @@ void Delivery::Decode(Intake& intake, std::span<const kafka::Record> records,
   if (site_.spec->mode != Spec::kAppend) upsert_.emplace(rows.keys());
   TableWriter writer(*table_, table_->schema().fields, *files_, kWriterResources);
   std::vector<Batch> held;  // Until it is known which rows win.
+  int64_t held_bytes = 0;
   const auto flush = [&] {
     ThrowIfStopped(site_.stop);
-    upsert_ ? held.push_back(rows.Finish()) : writer.Append(rows.Finish());
+    if (!upsert_) return writer.Append(rows.Finish());
+    held_bytes += CountBytes(held.emplace_back(rows.Finish()));
   };
   for (int64_t count = 0; taken_ < records.size(); ++taken_) {
     const kafka::Record& record = records[taken_];
+    // Sparse records of a wide table grow a great deal.
+    if (held_bytes > std::max(2 * site_.spec->commit_bytes, 16 * kMiB)) {
+      halt_.reset();
+      break;
+    }
     try {
       if (const std::string* fault = intake.FaultOf(taken_)) throw Invalid("{}", *fault);
       Effect effect = rows.Add(record, intake.examined()[taken_]);
@@ -72,7 +82,7 @@ void Delivery::Decode(Intake& intake, std::span<const kafka::Record> records,
   written_ = writer.Finish();
 }
 
-void Delivery::Commit(const std::optional<Advance>& advance, const TablePtr& together) {
+void Delivery::Commit(const Advance& advance, const TablePtr& together) {
   constexpr int kAttempts = 20;
   TablePtr table = table_;
   for (int attempt = 1;; ++attempt) {
@@ -80,11 +90,9 @@ void Delivery::Commit(const std::optional<Advance>& advance, const TablePtr& tog
     const auto deletes = std::make_shared<PendingFiles>(table->store());
     Change change{.added = written_, .advance = advance};
     if (upsert_) upsert_->Supersede(site_, *table, *deletes, change);
-    std::vector<TablePtr> staged;
-    if (advance || !change.empty()) staged.push_back(table->Stage(std::move(change), deletes));
-    if (together) staged.push_back(together);
+    const std::array staged = {table->Stage(std::move(change), deletes), together};
     try {
-      site_.catalog.Commit(staged, site_.stop);
+      site_.catalog.Commit(std::span(staged).first(together ? 2 : 1), site_.stop);
       return files_->Keep();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCommitUnknown) files_->Keep();

@@ -20,14 +20,14 @@ class Delivery {
   Delivery(const Site& site, TablePtr table, std::span<const kafka::Record> records,
            bool stops_at_bad_records);
 
-  // Why it has taken only the first so many records, if it has.
+  // It takes the first so many records: up to a halt, or as many as memory holds.
   const std::optional<Halt>& halt() const { return halt_; }
   size_t taken() const { return taken_; }
   // Those among them that cannot be decoded.
   const std::vector<Rejected>& rejected() const { return rejected_; }
 
   // `together` is staged on another table. Throws kConflict if the advance is refused.
-  void Commit(const std::optional<Advance>& advance, const TablePtr& together = nullptr);
+  void Commit(const Advance& advance, const TablePtr& together = nullptr);
 
  private:
   void Decode(Intake& intake, std::span<const kafka::Record> records, bool stops_at_bad_records);

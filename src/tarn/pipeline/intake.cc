@@ -26,6 +26,7 @@ Intake::Intake(const Site& site, TablePtr table, std::span<const kafka::Record> 
   examined_.reserve(records.size());
   try {
     for (const kafka::Record& record : records) {
+      ThrowIfStopped(site.stop);
       Examined examined;
       Examine(record, examined);
       examined_.push_back(examined);

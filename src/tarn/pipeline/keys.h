@@ -16,7 +16,8 @@ inline bool IsStructuredKey(std::string_view key) {
 }
 
 // The pipeline's `keys`; else an envelope's `key_bytes`; else the table's identifier fields; else
-// the fields of the records' keys. Empty if it appends, or no value has brought columns yet.
+// the fields of the records' keys, which the table remembers. Empty if it appends, or no value has
+// brought columns yet.
 std::vector<Field> FindKeys(const Site& site, const Table& table,
                             std::span<const kafka::Record> records, payload::Decoder& decoder);
 

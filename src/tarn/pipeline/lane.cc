@@ -31,7 +31,7 @@ void Lane::Run(const std::stop_token& stop) {
       Read();
     }
   } catch (const std::exception& failure) {
-    workers_.observe({.state = "retrying", .cause = "connection", .error = failure.what()});
+    failure_ = failure.what();
     has_failed_ = true;
   }
   for (const auto& [topic, stream] : streams_) stream->Retire();
@@ -53,7 +53,7 @@ void Lane::Read() {
       stream = streams_.find(fetched->topic);
     if (stream == streams_.end()) continue;
     stream->second->Take(*fetched);
-    if (stream->second->is_full()) return;
+    if (stream->second->is_backed_up()) return;
   }
 }
 
@@ -148,7 +148,7 @@ void Lane::Tend() {
     stream->Tend(assigned != member_.assignment().end() ? assigned->second : kNone,
                  info != survey_->topics.end() ? &info->second : nullptr,
                  survey_->error.empty() ? member_.refusal() : survey_->error, now_ms);
-    is_backed_up_ |= stream->is_full();
+    is_backed_up_ |= stream->is_backed_up();
   }
   RelieveMemory();
   fetcher_.Stop(std::exchange(shared_.to_stop, {}));

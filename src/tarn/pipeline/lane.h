@@ -24,8 +24,10 @@ class Lane {
   // Thread-safe.
   void Follow(LanePlan plan);
   void RequestStop() { thread_.request_stop(); }
-  // After a failure that a client cannot recover from.
-  bool has_failed() const { return has_failed_; }
+  // Why it has ended by itself, if it has.
+  std::optional<std::string> failure() const {
+    return has_failed_ ? std::optional(failure_) : std::nullopt;
+  }
 
  private:
   // The topics that the pipelines ask for, as Kafka has them.
@@ -58,6 +60,7 @@ class Lane {
   std::map<std::string, std::unique_ptr<Stream>, std::less<>> streams_;
   std::vector<std::unique_ptr<Stream>> retired_;
   bool is_backed_up_ = false;
+  std::string failure_;
   std::atomic<bool> has_failed_ = false;
   std::jthread thread_;
 };

@@ -1,5 +1,7 @@
 #include "tarn/pipeline/repair.h"
 
+#include <ranges>
+
 #include "tarn/engine/row_deletes.h"
 #include "tarn/pipeline/dead_letters.h"
 
@@ -30,8 +32,8 @@ void MoveTo(const Site& site, const kafka::Client& client, const Origin& origin)
   const auto at = [&](int64_t time_ms) {
     return client.OffsetsAt({{site.topic, info}}, time_ms)[site.topic];
   };
-  const TablePtr table = site.OpenTable(info);
-  const Bookmark old = table->BookmarkOf(site.source()).value();
+  const TablePtr table = site.FindOrDefineTable();
+  const Bookmark old = table->BookmarkOf(site.source()).value_or(Bookmark{info.id});
   const bool is_same_topic = old.incarnation == info.id;
   if (!is_same_topic && (origin.kind == Origin::kRows || origin.kind == Origin::kCommitted))
     throw Invalid("the table's offsets are those of an earlier topic {}", site.topic)
@@ -41,18 +43,23 @@ void MoveTo(const Site& site, const kafka::Client& client, const Origin& origin)
     case Origin::kEarliest: advance.to = at(kafka::kEarliest); break;
     case Origin::kLatest: advance.to = at(kafka::kLatest); break;
     case Origin::kTime: advance.to = at(origin.time_ms); break;
-    case Origin::kCommitted: advance.to = old.offsets; break;
+    case Origin::kCommitted:
+      if (old.time_ms == 0)
+        throw Invalid("{} has no offsets of {}", table->name().ToString(), site.topic);
+      advance.to = old.offsets;
+      break;
     case Origin::kOffsets:
       advance.to = Chosen(site, origin, is_same_topic ? old.offsets : Offsets(),
                           at(kafka::kEarliest), at(kafka::kLatest));
       break;
     case Origin::kRows:
-      const auto offsets = table->OffsetsOfRows(site.source());
-      if (!offsets)
+      const auto of_rows = table->BookmarkOfRows(site.source());
+      if (!of_rows)
         throw NotFound("the snapshot that took the last records of {} has expired", site.topic)
             .Hint("give the offsets after the table's largest kafka.offset in each partition");
       advance.to = old.starts;
-      for (const auto& [partition, offset] : *offsets) advance.to[partition] = offset;
+      if (of_rows->incarnation != info.id) break;
+      for (const auto& [partition, offset] : of_rows->offsets) advance.to[partition] = offset;
   }
   site.catalog.Commit(table->Stage({.advance = advance}, nullptr), site.stop);
 }
@@ -66,22 +73,23 @@ void Replay(const Site& site, ReplayReport& report) {
     const DeadLetters letters(site, bookmark.incarnation);
     kafka::RecordBuffer batch;
     std::map<std::string, FileTask> tasks;
-    std::map<Place, std::pair<std::string, int64_t>> rows;
+    std::map<Place, std::vector<std::pair<std::string, int64_t>>> rows;
     letters.ForEach({}, [&](const kafka::Record& record, const FileTask& task, int64_t position) {
       // The pipeline is yet to pass a later one, and would take it a second time.
       const Place place(record.partition, record.offset);
-      if (failed.contains(place) || record.offset >= bookmark.offsets[record.partition] ||
-          !rows.try_emplace(place, task.file->path, position).second)
-        return true;
+      if (failed.contains(place) || record.offset >= bookmark.offsets[record.partition]) return;
+      if (!rows.contains(place) && batch.bytes() >= site.spec->commit_bytes) return;
+      if (!rows.contains(place)) batch.Add(record);
+      rows[place].emplace_back(task.file->path, position);
       tasks.try_emplace(task.file->path, task);
-      batch.Add(record);
-      return batch.bytes() < site.spec->commit_bytes;
     });
     if (rows.empty()) return;
     std::ranges::sort(batch.records(), {}, &kafka::Record::offset);
 
     Delivery delivery(site, table, batch.records(), /*stops_at_bad_records=*/false);
     if (delivery.halt()) throw Halt(*delivery.halt());
+    for (const kafka::Record& later : std::span(batch.records()).subspan(delivery.taken()))
+      rows.erase({later.partition, later.offset});
     for (const auto& [record, reason] : delivery.rejected()) {
       rows.erase(*failed.emplace(record->partition, record->offset).first);
       ++report.remaining;
@@ -89,7 +97,8 @@ void Replay(const Site& site, ReplayReport& report) {
     }
     if (rows.empty()) continue;
     std::map<std::string, RowSet> positions;
-    for (const auto& [place, row] : rows) positions[row.first].Add(row.second);
+    for (const auto& [path, position] : rows | std::views::values | std::views::join)
+      positions[path].Add(position);
     std::vector<RowDeletion> deletions;
     deletions.reserve(positions.size());
     for (auto& [path, its] : positions) deletions.push_back({tasks.at(path), std::move(its)});
@@ -97,7 +106,9 @@ void Replay(const Site& site, ReplayReport& report) {
     Change change{.kind = Change::kModify};
     DeleteRows(site.engine, *letters.table(), std::move(deletions), nullptr, *files, change,
                site.stop);
-    delivery.Commit(std::nullopt, letters.table()->Stage(std::move(change), files));
+    // The empty advance makes a rollback over this commit show.
+    delivery.Commit({site.source(), bookmark.incarnation},
+                    letters.table()->Stage(std::move(change), files));
     report.replayed += std::ssize(rows);
   }
 }

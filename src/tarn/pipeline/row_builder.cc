@@ -27,6 +27,18 @@ std::vector<Field> Optional(std::vector<Field> fields) {
   return fields;
 }
 
+// Debezium sends this for a large value that an update has left as it was.
+void RefusePlaceholders(payload::Column& row) {
+  for (const payload::Column& column : row.children()) {
+    const bool is_bytes =
+        column.type().id == TypeId::kString || column.type().id == TypeId::kBinary;
+    if (is_bytes && column.Last() == "__debezium_unavailable_value")
+      throw Invalid(
+          "the update lacks the value of \"{}\"; give the source table REPLICA IDENTITY FULL",
+          column.path());
+  }
+}
+
 Field ValueField(const Spec& spec, const Table& table, const std::vector<Field>& keys) {
   Field field{.name = spec.is_flat ? "" : kValueColumn, .type = ValueType(spec, table)};
   if (spec.mode != Spec::kDebezium) return field;
@@ -95,6 +107,7 @@ Effect RowBuilder::AddChangeEvent(const kafka::Record& record, const Examined& e
         "the source table was truncated, which has no order against the other partitions");
   if (op != "c" && op != "r" && op != "u")
     throw Invalid("the record is no Debezium change event: its op is not c, r, u or d");
+  if (op == "u") RefusePlaceholders(*value_.Find("after"));
   return {old_key, RequireKeyIn(*value_.Find("after"))};
 }
 
@@ -122,10 +135,9 @@ Values RowBuilder::KeyOf(const kafka::Record& record) {
     key_decoder_.Read(key_decoder_.Examine(*record.key), key_);
     return RequireKeyIn(key_);
   }
-  std::string_view text = *record.key;
-  if (site_.spec->format == payload::Format::kJson && text.size() >= 2 && text.starts_with('"') &&
-      text.ends_with('"'))
-    text = text.substr(1, text.size() - 2);
+  std::string text(*record.key);
+  if (site_.spec->format == payload::Format::kJson && text.starts_with('"'))
+    text = payload::Unquoted(text);
   const auto value = keys_.size() == 1 ? FromText(keys_[0].type, text) : std::nullopt;
   if (!value) throw Invalid("the record's key is not a value of the key columns");
   return {*value};

@@ -7,16 +7,18 @@ namespace tarn::pipeline {
 
 namespace {
 
-// A term may name a field of the records, which has no column before the first of them.
-TablePtr WithPartitioning(const Spec& spec, TablePtr table) {
-  if (!spec.partitioning || table->spec().is_partitioned() || table->Head().snapshot) return table;
-  if (!std::ranges::all_of(*spec.partitioning, [&](const Term& term) {
-        return table->schema().Find(term.column) != nullptr;
-      }))
-    return table;
-  for (const Term& term : *spec.partitioning)
-    table = table->Stage(alter::ChangePartitioning{.add = term});
-  return table;
+// Whoever can name a topic must not get to write into just any table.
+void RequireUnused(const Site& site, const Table& table) {
+  const auto other = table.properties().lower_bound(kBookmarkPrefix);
+  if (!site.spec->pattern || !site.spec->table.name.contains("{topic}")) return;
+  if (!table.Head().snapshot &&
+      (other == table.properties().end() || !other->first.starts_with(kBookmarkPrefix)))
+    return;
+  throw Halt("table",
+             Invalid("{} is in use, and the topic {} would go there too", table.name().ToString(),
+                     site.topic)
+                 .Hint("if it should, run `tarn pipeline resume {} --topic {} --from earliest`",
+                       site.spec->name, site.topic));
 }
 
 TablePtr Define(const Site& site) {
@@ -28,7 +30,7 @@ TablePtr Define(const Site& site) {
   // Its bounds would prune nothing, and would put pieces of records into the manifests.
   if (!spec.is_flat)
     definition.properties.emplace(std::string(property::kMetricsPrefix) + "value_bytes", "counts");
-  return WithPartitioning(spec, site.NewTable(site.table_name(), definition));
+  return site.NewTable(site.table_name(), definition);
 }
 
 }  // namespace
@@ -38,14 +40,42 @@ TablePtr Site::NewTable(const TableName& name, const TableDefinition& definition
   return catalog.NewTable(name, definition);
 }
 
-TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {
+TablePtr Site::FindOrDefineTable() const {
   TablePtr table = catalog.FindTable(table_name());
+  if (!table) table = Define(*this);
+  table->RequireWritable();
+  return table;
+}
+
+TablePtr Site::WithPartitioning(const TablePtr& table) const {
+  if (!LacksPartitioning(*table) ||
+      !std::ranges::all_of(*spec->partitioning, [&](const Term& term) {
+        return table->schema().Find(term.column) != nullptr;
+      }))
+    return table;
+  TablePtr staged = table;
   try {
-    // A flat table that its owner has made keeps the columns that it has.
-    if (table && !spec->is_flat) table = WithColumns(table, {OwnColumns(*spec)});
-    if (!table) table = Define(*this);
-    table->RequireWritable();
-    if (table->BookmarkOf(source())) return table;
+    for (const Term& term : *spec->partitioning)
+      staged = staged->Stage(alter::ChangePartitioning{.add = term});
+  } catch (const Error& error) {
+    throw BrokenContract(*table, error.Hint("correct the pipeline's partitionBy"));
+  }
+  return catalog.Commit(staged, stop);
+}
+
+bool Site::LacksPartitioning(const Table& table) const {
+  return spec->partitioning && !spec->partitioning->empty() && !table.spec().is_partitioned() &&
+         !table.Head().snapshot;
+}
+
+TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {
+  try {
+    const TablePtr table = FindOrDefineTable();
+    // With rows of the topic but no bookmark, it must not start again.
+    if (table->BookmarkOf(source()) ||
+        !table->BookmarkOfRows(source()).value_or(Bookmark()).offsets.empty())
+      return table;
+    RequireUnused(*this, *table);
     return catalog.Commit(table->Stage({.advance = Advance{source(), info.id}}, nullptr), stop);
   } catch (const Halt&) {
     throw;
@@ -112,7 +142,7 @@ TablePtr Site::WithColumns(TablePtr table, const alter::MergeColumns& columns) c
       Evolve(schema, columns, last_id);
       if (schema.fields == table->schema().fields) return table;
       staged = table->Stage(columns);
-      if (table->name() == table_name()) staged = WithPartitioning(*spec, staged);
+
     } catch (const Error& error) {
       throw BrokenContract(*table, error);
     }

@@ -30,6 +30,8 @@ struct Site {
   TableName table_name() const { return spec->TableFor(topic); }
   std::string source() const { return spec->SourceOf(topic); }
 
+  // A new one is only staged.
+  TablePtr FindOrDefineTable() const;
   // Creates the table if it is missing, with a bookmark at the start of the topic. Throws Halt if
   // an existing one cannot take the pipeline's rows.
   TablePtr OpenTable(const kafka::TopicInfo& info) const;
@@ -41,6 +43,9 @@ struct Site {
   Halt BrokenContract(const Table& table, const Error& error) const;
   // Commits the columns that the table lacks, if there are any.
   TablePtr WithColumns(TablePtr table, const alter::MergeColumns& columns) const;
+  // `partitionBy` may name fields of the records, so it is applied once they have their columns.
+  TablePtr WithPartitioning(const TablePtr& table) const;
+  bool LacksPartitioning(const Table& table) const;
   TablePtr NewTable(const TableName& name, const TableDefinition& definition) const;
 
   const Catalog& catalog;

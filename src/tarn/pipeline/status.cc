@@ -83,7 +83,9 @@ std::vector<Status> StatusOf(const Catalog& catalog, const ClusterSpec& cluster,
     }
     Status& status = all.emplace_back(Status{.kafka_error = view.error});
     for (const auto& [topic, state] : own) {
-      if (spec->pattern && view.error.empty() && !view.topics.contains(topic)) continue;
+      if (!spec->Takes(topic) ||
+          (spec->pattern && view.error.empty() && !view.topics.contains(topic)))
+        continue;
       status.topics.push_back({state, spec->TableFor(topic)});
       try {
         AddProgress(catalog, *spec, view, status.topics.back());

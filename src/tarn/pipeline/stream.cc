@@ -70,7 +70,8 @@ void Stream::Report(const char* state, const std::string& cause, const std::stri
 }
 
 void Stream::Run(const char* cause, std::function<void()> work) {
-  task_ = shared_.workers.Submit([this, cause, given = std::move(work)]() mutable {
+  task_ = shared_.workers.Submit([this, cause, is_routine = failures_ < 3,
+                                  given = std::move(work)]() mutable {
     try {
       // What it holds goes as soon as it has run.
       const auto work = std::move(given);
@@ -80,7 +81,7 @@ void Stream::Run(const char* cause, std::function<void()> work) {
       Report("paused", halt.cause(), WithHint(halt));
       throw;
     } catch (const std::exception& failure) {
-      if (!site_.stop.stop_requested() && !IsOfKind(failure, ErrorKind::kConflict))
+      if (!site_.stop.stop_requested() && !(is_routine && IsOfKind(failure, ErrorKind::kConflict)))
         Report("retrying", cause, WithHint(failure));
       throw;
     }
@@ -117,8 +118,9 @@ void Stream::StartReading() {
 }
 
 void Stream::Close() {
-  if (is_reading_) shared_.to_stop[site_.topic] = next_;
-  is_reading_ = false;
+  if (is_reading_ && !is_held_) shared_.to_stop[site_.topic] = next_;
+  is_reading_ = is_held_ = false;
+  full_since_ms_ = 0;
   is_stale_ = true;
   next_.clear();
   ends_.clear();
@@ -178,6 +180,15 @@ bool Stream::IsDue(int64_t now_ms) const {
                             first_arrival_ms_ + std::min(interval, kGatherMs));
 }
 
+// Stopping its partitions throws away what was fetched, so at first the whole lane waits instead.
+void Stream::HoldIfStuck(int64_t now_ms) {
+  if (!is_full()) full_since_ms_ = 0;
+  if (is_full() && full_since_ms_ == 0) full_since_ms_ = now_ms;
+  const bool is_stuck = is_full() && now_ms - full_since_ms_ > 2000;
+  if (std::exchange(is_held_, is_stuck) != is_stuck)
+    (is_stuck ? shared_.to_stop : shared_.to_start)[site_.topic] = next_;
+}
+
 void Stream::Tend(const std::set<int32_t>& assigned, const kafka::TopicInfo* info,
                   const std::string& trouble, int64_t now_ms) {
   Collect(now_ms);
@@ -186,6 +197,7 @@ void Stream::Tend(const std::set<int32_t>& assigned, const kafka::TopicInfo* inf
     partitions_ = assigned;
   }
   if (!ends_.empty() && first_arrival_ms_ == 0) first_arrival_ms_ = now_ms;
+  HoldIfStuck(now_ms);
   if (is_busy() || is_halted_ || now_ms < retry_ms_) return;
   const bool is_troubled = !trouble.empty() || info == nullptr;
   if (std::exchange(is_troubled_, is_troubled) != is_troubled) {

@@ -42,10 +42,13 @@ class Stream {
 
   int64_t waiting_bytes() const { return buffer_->bytes(); }
   bool is_busy() const { return task_.valid(); }
-  bool is_full() const { return waiting_bytes() >= spec().commit_bytes; }
+  // Whether the lane should wait for it.
+  bool is_backed_up() const { return is_full() && !is_held_; }
   void Flush();
 
  private:
+  bool is_full() const { return waiting_bytes() >= spec().commit_bytes; }
+  void HoldIfStuck(int64_t now_ms);
   void Open();
   void Fail();
   bool IsDue(int64_t now_ms) const;
@@ -64,6 +67,7 @@ class Stream {
   std::unique_ptr<TopicWriter> writer_;
 
   bool is_reading_ = false;
+  bool is_held_ = false;  // It is reading, but its partitions are not being fetched.
   bool is_stale_ = true;  // The writer has to be replaced.
   bool is_halted_ = false;
   std::string topic_id_;  // As last surveyed.
@@ -76,6 +80,7 @@ class Stream {
   bool is_troubled_ = false;
   int failures_ = 0;
   int64_t retry_ms_ = 0;
+  int64_t full_since_ms_ = 0;
   int64_t first_arrival_ms_ = 0;
   int64_t last_commit_ms_ = 0;
   int64_t check_ms_ = 0;

@@ -17,31 +17,40 @@ void TopicWriter::Check() const {
   site_.RequireBookmark(*site_.Reload(table_id_), {bookmark_.incarnation});
 }
 
-void TopicWriter::Write(std::vector<kafka::Record>& records, Offsets ends) {
+void TopicWriter::Write(std::vector<kafka::Record>& records, const Offsets& ends) {
   // Asked after the records were read, this proves that they are of the bookmark's topic.
   const kafka::TopicInfo info = client_.Describe(site_.topic);
-  const TablePtr table = site_.Reload(table_id_);
-  site_.RequireBookmark(*table, info);
   if (!already_dead_.empty())
     std::erase_if(records, [&](const kafka::Record& record) {
       return already_dead_.contains({record.partition, record.offset});
     });
+  std::span<const kafka::Record> rest = records;
+  do {
+    const TablePtr table = site_.Reload(table_id_);
+    // The commit decides. This spares a stale writer the work, and the dead letters a second copy.
+    RequireUnmoved(site_.RequireBookmark(*table, info).offsets, bookmark_.offsets, ends,
+                   site_.source());
+    rest = rest.subspan(WritePart(table, rest, ends));
+  } while (!rest.empty());
+}
 
+size_t TopicWriter::WritePart(const TablePtr& table, std::span<const kafka::Record> records,
+                              Offsets ends) {
   Delivery delivery(site_, table, records, site_.spec->stops_at_bad_records);
-  if (delivery.halt()) {
+  if (delivery.taken() < records.size()) {
     ends.clear();
-    for (const kafka::Record& record : std::span(records).first(delivery.taken()))
+    for (const kafka::Record& record : records.first(delivery.taken()))
       ends[record.partition] = record.offset + 1;
   }
   if (!ends.empty()) {
     // First, so that a crash in between loses none.
     dead_letters_->Add(delivery.rejected(), ends, table_id_);
-    delivery.Commit(Advance{site_.source(), bookmark_.incarnation, bookmark_.offsets, ends,
-                            static_cast<int64_t>(delivery.taken())});
+    delivery.Commit({site_.source(), bookmark_.incarnation, bookmark_.offsets, ends,
+                     static_cast<int64_t>(delivery.taken())});
     for (const auto& [partition, end] : ends) bookmark_.offsets[partition] = end;
-    bookmark_.time_ms = site_.catalog.clock().NowMs();
   }
   if (delivery.halt()) throw Halt(*delivery.halt());
+  return delivery.taken();
 }
 
 }  // namespace tarn::pipeline

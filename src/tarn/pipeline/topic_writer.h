@@ -18,11 +18,14 @@ class TopicWriter {
   // `records` follow on the bookmark, and are all that lie before `ends`. After a failure, go on
   // with a new writer. It throws kConflict if this one was stale, and Halt once it has committed
   // the records that it could.
-  void Write(std::vector<kafka::Record>& records, Offsets ends);
+  void Write(std::vector<kafka::Record>& records, const Offsets& ends);
   // Throws the Halt that the next Write would.
   void Check() const;
 
  private:
+  // Returns how many it has taken.
+  size_t WritePart(const TablePtr& table, std::span<const kafka::Record> records, Offsets ends);
+
   Site site_;
   const kafka::Client& client_;
   std::string table_id_;

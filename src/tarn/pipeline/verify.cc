@@ -74,7 +74,6 @@ void Verify(const Site& site, const kafka::Settings& cluster, const Range& range
   DeadLetters(site, info.id)
       .ForEach({}, [&](const kafka::Record& record, const FileTask&, int64_t) {
         dead.insert(PlaceOf(record));
-        return true;
       });
 
   auto starts = fetcher.OffsetsAt({{site.topic, info}}, std::max(range.first_ms, int64_t{0}) > 0

@@ -198,12 +198,14 @@ Routes TableRoutes() {
   const Rule manages = Rule::OnTable(Privilege::kManage);
   return {
       {"GET", all, "List tables", Rule::SeesNamespace(), 200, ListTables},
-      {"POST", all, "Create or stage a table", Rule::OnNamespace(Privilege::kModify), 200, CreateTable},
+      {"POST", all, "Create or stage a table", Rule::OnNamespace(Privilege::kModify), 200,
+       CreateTable},
       {"POST", NamespacePath("/register"), "Register a table", Rule::Administrator(), 200,
        RegisterTable},
       {"GET", TablePath(), "Load a table", Rule::AnyOnTable(), 200, LoadTable},
       {"HEAD", TablePath(), "Tell whether a table exists", Rule::AnyOnTable(), 204, TableExists},
-      {"POST", TablePath(), "Commit to a table", Rule::AnyOnTable().And(kByChange), 200, CommitTable},
+      {"POST", TablePath(), "Commit to a table", Rule::AnyOnTable().And(kByChange), 200,
+       CommitTable},
       {"DELETE", TablePath(), "Drop or purge a table", manages, 204, DropTable},
       {"POST", TablePath("/unregister"), "Forget a table, and leave its files", manages, 200,
        Unregister},

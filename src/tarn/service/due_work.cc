@@ -72,8 +72,8 @@ class Agenda {
     double benefit = 1;
     for (const CompactionGroup& group : outlook.plan.groups) {
       for (const FileTask& task : group.tasks) benefit += 1.0 + task.deletes.size();
-      benefit -=
-          std::min<double>(group.tasks.size(), 1.0 + group.bytes / outlook.policy.target_size);
+      const int64_t outputs = 1 + group.bytes / outlook.policy.target_size;
+      benefit -= static_cast<double>(std::min(std::ssize(group.tasks), outputs));
     }
     if (outlook.has_work()) Offer(OptimizerType::kCompaction, benefit);
   }

@@ -16,9 +16,13 @@ class Ingestion {
   }
 
   void Step() {
-    if (std::erase_if(lanes_, [](const auto& entry) { return entry.second.lane->has_failed(); }) >
-        0)
+    std::erase_if(lanes_, [&](const auto& entry) {
+      const auto failure = entry.second.lane->failure();
+      if (!failure) return false;
+      Report(Plans()[entry.first], *failure);
       RetrySoon();
+      return true;
+    });
     const int64_t edition = catalog_.pipelines().Edition();
     if (edition == edition_ && catalog_.clock().NowMs() < retry_ms_) return;
     retry_ms_ = INT64_MAX;
@@ -70,16 +74,16 @@ class Ingestion {
         }
         lanes_[key].lane->Follow(std::move(plan));
       } catch (const Error& error) {
-        Report(plan, error);
+        Report(plan, error.what());
         RetrySoon();
       }
     }
   }
 
   // A pipeline with a pattern has no topic yet to note it on. Its status meets the same error.
-  void Report(pipeline::LanePlan& plan, const Error& error) const {
+  void Report(pipeline::LanePlan& plan, const std::string& error) const {
     for (const pipeline::SpecPtr& spec : plan.pipelines) {
-      const StreamState state{spec->name, spec->topic, "", "retrying", "connection", error.what()};
+      const StreamState state{spec->name, spec->topic, "", "retrying", "connection", error};
       if (const StreamState& old = plan.states[{spec->name, spec->topic}];
           old.state == state.state && old.error == state.error)
         continue;

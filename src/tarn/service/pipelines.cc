@@ -159,6 +159,7 @@ void Pipelines::Resume(const std::string& name, const std::string& topic,
   const pipeline::SpecPtr spec = Find(name, Privilege::kManage).spec;
   const std::string detail =
       from.empty() ? "" : fmt::format("{}{} from {}", topic.empty() ? "" : " ", topic, from);
+  std::set<std::string> moved;
   if (!from.empty()) {
     const auto origin = pipeline::Origin::Parse(from);
     if (spec->pattern && topic.empty() && origin.kind == pipeline::Origin::kOffsets)
@@ -166,15 +167,19 @@ void Pipelines::Resume(const std::string& name, const std::string& topic,
     const kafka::Client client(ParseCluster(Cluster(spec->cluster)).ClientSettings());
     ForEachTopic(spec, topic, [&](const pipeline::Site& site, const pipeline::ClusterSpec&) {
       MoveTo(site, client, origin);
+      moved.insert(site.topic);
     });
   } else if (!spec->pattern) {
+    for (const StreamState& stream : catalog_.pipelines().Streams(name)) {
+      if (stream.topic == spec->topic && stream.needs_origin()) throw Conflict("{}", stream.error);
+    }
     ForEachTopic(spec, topic, [&](const pipeline::Site& site, const pipeline::ClusterSpec&) {
       const TablePtr table = catalog_.FindTable(site.table_name());
       if (const auto bookmark = table ? table->BookmarkOf(site.source()) : std::nullopt)
         site.RequireBookmark(*table, {bookmark->incarnation});
     });
   }
-  catalog_.pipelines().SetPaused(name, spec->Target(), false, detail);
+  catalog_.pipelines().SetPaused(name, spec->Target(), false, detail, moved);
 }
 
 pipeline::VerifyReport Pipelines::Verify(const std::string& name, const std::string& topic,

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "tarn/base/error.h"
+
 namespace tarn {
 
 // Of the table properties and snapshot summary keys that hold bookmarks.
@@ -36,5 +38,18 @@ struct Advance {
   int64_t records = 0;
   bool is_reset = false;  // Replaces the bookmark, whatever it is.
 };
+
+// Throws kConflict unless `stored` and `from` agree on each partition of `to`.
+inline void RequireUnmoved(const Offsets& stored, const Offsets& from, const Offsets& to,
+                           std::string_view source) {
+  for (const auto& [partition, offset] : to) {
+    const auto in = [&](const Offsets& offsets) {
+      return offsets.contains(partition) ? offsets.at(partition) : -1;
+    };
+    if (in(stored) != in(from))
+      throw Conflict("another writer has moved the offset of partition {} of {}", partition,
+                     source);
+  }
+}
 
 }  // namespace tarn

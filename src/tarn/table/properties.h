@@ -44,6 +44,7 @@ inline constexpr std::string_view kTiering = "tarn.tiering";
 inline constexpr std::string_view kOwner = "tarn.owner";
 inline constexpr std::string_view kSensitivity = "tarn.sensitivity";
 inline constexpr std::string_view kDeadLetterTables = "tarn.kafka.dead-letter-tables";
+inline constexpr std::string_view kKafkaKeys = "tarn.kafka.keys";
 inline constexpr std::string_view kInfrequentAfter = "tarn.tiering.infrequent-after";
 inline constexpr std::string_view kArchiveAfter = "tarn.tiering.archive-after";
 inline constexpr std::string_view kTieringAcknowledged =

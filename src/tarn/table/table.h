@@ -103,9 +103,9 @@ class Table {
   ReadPoint Head() const { return Resolve(std::string(kMainBranch)); }
 
   virtual std::optional<Bookmark> BookmarkOf(const std::string& source) const = 0;
-  // The offsets that the current rows stand for, which after a rollback are not the bookmark's.
+  // The one that the current rows stand for, which after a rollback is an earlier one.
   // Nothing if expiry has taken the snapshot that would tell.
-  virtual std::optional<Offsets> OffsetsOfRows(const std::string& source) const = 0;
+  virtual std::optional<Bookmark> BookmarkOfRows(const std::string& source) const = 0;
 
   // The files that might hold matching rows. Reads metadata only.
   virtual ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const = 0;

@@ -45,7 +45,7 @@ TEST(Curve, SpreadsValuesThatShareALongStartOverAllCells) {
 TEST(Sorter, IsStableAndLosesNoRowWhetherItSpillsOrNot) {
   const Schema schema{.fields = {{1, "key", {TypeId::kString}}}};
   for (const int64_t memory : {kMiB, kGiB}) {
-    std::mt19937 random(1);
+    std::mt19937 random(memory);
     const SortKeys keys(schema, {}, std::vector<SortField>{{1}}, false);
     Sorter sorter({2, memory}, 10 * kMiB);
     BatchBuilder rows({schema.fields[0], {hidden::kPosition, "position", {TypeId::kLong}}});

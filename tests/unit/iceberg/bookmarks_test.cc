@@ -50,7 +50,7 @@ TEST_F(Bookmarks, NoticeARollbackEvenAfterLaterWrites) {
         "; INSERT INTO db.t VALUES (2)");
   EXPECT_THROW(catalog_->Commit(late), Error);
   EXPECT_TRUE(Load()->BookmarkOf("log")->is_rolled_back);
-  EXPECT_EQ(Load()->OffsetsOfRows("log"), (Offsets{{0, 1}}));
+  EXPECT_EQ(Load()->BookmarkOfRows("log")->offsets, (Offsets{{0, 1}}));
 }
 
 }  // namespace

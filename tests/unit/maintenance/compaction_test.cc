@@ -24,7 +24,7 @@ class Compaction : public WarehouseTest {
   }
 
   // Runs each step at one of the compaction's attempts to commit.
-  std::function<void()> InTurn(std::vector<std::string> steps) {
+  std::function<void()> InTurn(const std::vector<std::string>& steps) {
     if (steps.empty()) return nullptr;
     return [this, steps] {
       Other(steps[0]);
