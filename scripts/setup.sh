@@ -16,6 +16,7 @@ jars=(
 )
 kit_pom=${root:?}/tests/interop/kit/pom.xml
 kafka_pom=$root/tests/kafka/pom.xml
+connect_pom=$root/bench/connect/pom.xml
 
 TARN_CACHE=$(realpath -ms "${TARN_CACHE:-$HOME/.cache/tarn}")
 export TARN_CACHE
@@ -24,6 +25,7 @@ export TARN_DUCKDB=$TARN_CACHE/duckdb-$duckdb_version
 export TARN_JARS=$TARN_CACHE/jars
 export TARN_KIT=$TARN_CACHE/kit
 export TARN_KAFKA=$TARN_CACHE/kafka
+export TARN_CONNECT=$TARN_CACHE/connect
 export JAVA_HOME=$TARN_ENV/lib/jvm
 export PATH=$TARN_ENV/bin:$PATH
 # Packages in the user's own site folder would shadow the pinned ones.
@@ -144,6 +146,12 @@ install_kafka() {
   maven_dependency copy-dependencies --file "$kafka_pom" -DoutputDirectory="$TARN_KAFKA"
 }
 
+install_connect() {
+  say "fetching Kafka Connect and Iceberg's sink"
+  rm -rf "$TARN_CONNECT"
+  maven_dependency copy-dependencies --file "$connect_pom" -DoutputDirectory="$TARN_CONNECT"
+}
+
 need_env() {
   once "$TARN_ENV/.environment.stamp" "$(<"$root/environment.yml")" install_env
 }
@@ -173,4 +181,9 @@ need_kit() {
 need_kafka() {
   need_env
   once "$TARN_KAFKA/.stamp" "$(<"$kafka_pom")" install_kafka
+}
+
+need_connect() {
+  need_env
+  once "$TARN_CONNECT/.stamp" "$(<"$connect_pom")" install_connect
 }
