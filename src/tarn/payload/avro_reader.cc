@@ -127,7 +127,7 @@ class AvroStep {
 
   void ReadText(std::string_view text) const {
     if (type_ == TypeId::kString) return column_->AddBytes(text);
-    const auto value = FromText(column_->type(), text);
+    const auto value = FromRecordText(column_->type(), text);
     if (!value)
       throw Invalid("\"{}\": the text is not a value of type {}", column_->path(),
                     ToString(column_->type()));

@@ -15,14 +15,6 @@ Error NotOfType(const Column& column, std::string_view text) {
       column.type().is_nested() ? Split(ToString(column.type()), '<')[0] : ToString(column.type()));
 }
 
-// A timestamp loses what is finer than its column.
-std::optional<Value> FromJsonText(const Type& type, std::string_view text) {
-  if (!type.is_timestamp()) return FromText(type, text);
-  auto moment = ParseMoment(text);
-  if (moment && !type.has_nanos()) moment->nanos -= moment->nanos % 1000;
-  return moment ? moment->Ticks(type.ticks_per_second()) : std::nullopt;
-}
-
 void ReadJsonString(std::string_view text, Column& out, const JsonHints& hints) {
   const TypeId type = out.type().id;
   if (type == TypeId::kString) return out.AddText(text);
@@ -32,7 +24,7 @@ void ReadJsonString(std::string_view text, Column& out, const JsonHints& hints) 
     return type == TypeId::kDecimal ? out.AddDecimalBytes(*bytes) : out.AddBytes(*bytes);
   }
   if (type == TypeId::kBinary) return out.AddText(text);
-  const auto value = FromJsonText(out.type(), text);
+  const auto value = FromRecordText(out.type(), text);
   if (!value) throw NotOfType(out, Quote(text, '"'));
   out.Add(*value);
 }

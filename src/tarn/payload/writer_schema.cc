@@ -5,6 +5,7 @@
 #include "tarn/base/calendar.h"
 #include "tarn/base/error.h"
 #include "tarn/table/schema_evolution.h"
+#include "tarn/table/value_codec.h"
 
 namespace tarn::payload {
 
@@ -45,6 +46,13 @@ void TimeUnit::AddTo(Column& column, int64_t count) const {
 void TypeBudget::Spend(int depth) {
   if (depth > kDeepest || ++fields_ > 20'000)
     throw Unsupported("it has over 20,000 fields, or over {} levels", kDeepest);
+}
+
+std::optional<Value> FromRecordText(const Type& type, std::string_view text) {
+  if (!type.is_timestamp()) return FromText(type, text);
+  auto moment = ParseMoment(text);
+  if (moment && !type.has_nanos()) moment->nanos -= moment->nanos % 1000;
+  return moment ? moment->Ticks(type.ticks_per_second()) : std::nullopt;
 }
 
 Type Pruned(Type type) {

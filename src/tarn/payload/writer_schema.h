@@ -60,6 +60,8 @@ class TypeBudget {
   int fields_ = 0;
 };
 
+// Like FromText, but a timestamp loses what is finer than its type.
+std::optional<Value> FromRecordText(const Type& type, std::string_view text);
 // Without the fields that hold nothing, such as empty structs. The unknown type if none is left.
 Type Pruned(Type type);
 // Throws unless the column has the kind of `written`, or can hold every such primitive.

@@ -69,8 +69,8 @@ void Delivery::Decode(Intake& intake, std::span<const kafka::Record> records,
             error
                 .In(fmt::format("offset {} of partition {} of {}", record.offset, record.partition,
                                 site_.topic))
-                .Hint("`tarn pipeline resume {}` tries it again, and with `--from {}:{}` skips it",
-                      site_.spec->name, record.partition, record.offset + 1));
+                .Hint("`tarn pipeline resume {}` tries it again, and {} skips it", site_.spec->name,
+                      site_.ResumeFrom(fmt::format("{}:{}", record.partition, record.offset + 1))));
         break;
       }
       rejected_.push_back({&record, error.what()});

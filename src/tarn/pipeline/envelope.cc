@@ -47,10 +47,10 @@ void AddHeaders(Column& list, std::string_view headers) {
 void AddEvent(Column& out, const CloudEvent& event) {
   Column& extensions = *out.Find("extensions");
   for (const auto& [name, text] : event.attributes) {
-    auto moment = name == "time" ? ParseMoment(text) : std::nullopt;
-    if (moment) moment->nanos -= moment->nanos % 1000;
-    if (const auto micros = moment ? moment->Ticks(kMicrosPerSecond) : std::nullopt) {
-      out.Find("time")->AddLong(*micros);
+    const auto time =
+        name == "time" ? payload::FromRecordText({TypeId::kTimestampTz}, text) : std::nullopt;
+    if (time) {
+      out.Find("time")->Add(*time);
     } else if (name != "time" && std::ranges::contains(kEventAttributes, name)) {
       out.Find(name)->AddText(text);
     } else {

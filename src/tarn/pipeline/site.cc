@@ -7,20 +7,6 @@ namespace tarn::pipeline {
 
 namespace {
 
-// Whoever can name a topic must not get to write into just any table.
-void RequireUnused(const Site& site, const Table& table) {
-  const auto other = table.properties().lower_bound(kBookmarkPrefix);
-  if (!site.spec->pattern || !site.spec->table.name.contains("{topic}")) return;
-  if (!table.Head().snapshot &&
-      (other == table.properties().end() || !other->first.starts_with(kBookmarkPrefix)))
-    return;
-  throw Halt("table",
-             Invalid("{} is in use, and the topic {} would go there too", table.name().ToString(),
-                     site.topic)
-                 .Hint("if it should, run `tarn pipeline resume {} --topic {} --from earliest`",
-                       site.spec->name, site.topic));
-}
-
 TablePtr Define(const Site& site) {
   const Spec& spec = *site.spec;
   TableDefinition definition{OwnColumns(spec), {}, spec.properties};
@@ -38,6 +24,22 @@ TablePtr Define(const Site& site) {
 TablePtr Site::NewTable(const TableName& name, const TableDefinition& definition) const {
   if (!catalog.names().FindNamespace(name.space)) catalog.names().CreateNamespace(name.space, {});
   return catalog.NewTable(name, definition);
+}
+
+std::string Site::ResumeFrom(std::string_view place) const {
+  return fmt::format("`tarn pipeline resume {}{} --from {}`", spec->name,
+                     spec->pattern ? " --topic " + topic : "", place);
+}
+
+void Site::RequireUnused(const Table& table) const {
+  if (!spec->pattern || !spec->table.name.contains("{topic}") || table.BookmarkOf(source())) return;
+  const auto other = table.properties().lower_bound(kBookmarkPrefix);
+  if (!table.Head().snapshot &&
+      (other == table.properties().end() || !other->first.starts_with(kBookmarkPrefix)))
+    return;
+  throw Halt("table", Invalid("{} is in use, and the topic {} would go there too",
+                              table.name().ToString(), topic)
+                          .Hint("if it should, run {}", ResumeFrom("earliest")));
 }
 
 TablePtr Site::FindOrDefineTable() const {
@@ -75,7 +77,7 @@ TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {
     if (table->BookmarkOf(source()) ||
         !table->BookmarkOfRows(source()).value_or(Bookmark()).offsets.empty())
       return table;
-    RequireUnused(*this, *table);
+    RequireUnused(*table);
     return catalog.Commit(table->Stage({.advance = Advance{source(), info.id}}, nullptr), stop);
   } catch (const Halt&) {
     throw;
@@ -102,20 +104,18 @@ TablePtr Site::Reload(const std::string& table_id) const {
 
 Bookmark Site::RequireBookmark(const Table& table, const kafka::TopicInfo& info) const {
   const auto bookmark = table.BookmarkOf(source());
-  const std::string resume = fmt::format("`tarn pipeline resume {}{} --from", spec->name,
-                                         spec->pattern ? " --topic " + topic : "");
   if (!bookmark)
     throw Halt("offsets",
                Corrupt("the offsets of {} were removed from {}", topic, table.name().ToString())
-                   .Hint("{} table` goes on after the table's rows", resume));
+                   .Hint("{} goes on after the table's rows", ResumeFrom("table")));
   if (bookmark->is_rolled_back)
-    throw Halt(
-        "rollback",
-        Conflict("{} was rolled back past records of {}", table.name().ToString(), topic)
-            .Hint("{} table` takes them again, and `--from committed` leaves them out", resume));
+    throw Halt("rollback",
+               Conflict("{} was rolled back past records of {}", table.name().ToString(), topic)
+                   .Hint("{} takes them again, and `--from committed` leaves them out",
+                         ResumeFrom("table")));
   if (bookmark->incarnation != info.id)
     throw Halt("offsets", Conflict("the topic {} was deleted and created again", topic)
-                              .Hint("{} earliest` takes the new topic's records", resume));
+                              .Hint("{} takes the new topic's records", ResumeFrom("earliest")));
   return *bookmark;
 }
 

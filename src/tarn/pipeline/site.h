@@ -29,9 +29,13 @@ class Halt : public Error {
 struct Site {
   TableName table_name() const { return spec->TableFor(topic); }
   std::string source() const { return spec->SourceOf(topic); }
+  // For hints: the command that resumes this topic alone.
+  std::string ResumeFrom(std::string_view place) const;
 
   // A new one is only staged.
   TablePtr FindOrDefineTable() const;
+  // Whoever can name a topic must not get to write into just any table that a pattern leads to.
+  void RequireUnused(const Table& table) const;
   // Creates the table if it is missing, with a bookmark at the start of the topic. Throws Halt if
   // an existing one cannot take the pipeline's rows.
   TablePtr OpenTable(const kafka::TopicInfo& info) const;

@@ -40,7 +40,8 @@ void Stream::Take(const kafka::Fetched& fetched) {
   const auto next = next_.find(record.partition);
   if (!is_reading_ || failure_) return;
   if (fetched.kind > kafka::Fetched::kEnd) {
-    is_out_of_range_ = fetched.kind == kafka::Fetched::kOutOfRange;
+    out_of_range_ = fetched.kind == kafka::Fetched::kOutOfRange ? std::optional(record.partition)
+                                                                : std::nullopt;
     failure_ = Error(ErrorKind::kUnavailable, "cannot read partition {} of {}: {}",
                      record.partition, site_.topic, fetched.error);
     return;
@@ -162,13 +163,12 @@ bool Stream::Retire() {
 }
 
 void Stream::Fail() {
-  Run("connection", [this, error = *std::exchange(failure_, {}), halts = is_out_of_range_] {
-    if (!halts) throw Error(error);
+  Run("connection", [this, error = *std::exchange(failure_, {}), partition = out_of_range_] {
+    if (!partition) throw Error(error);
     site_.RequireBookmark(*site_.Reload(state_.table_id), shared_.member.Describe(site_.topic));
-    throw Halt("offsets",
-               error.Hint("Kafka has deleted records that the table lacks, or lost some that it "
-                          "has; `tarn pipeline resume {} --from PLACE` says where to go on",
-                          spec().name));
+    throw Halt("offsets", error.Hint("Kafka has deleted records that the table lacks, or lost some "
+                                     "that it has; {} says where to go on",
+                                     site_.ResumeFrom(fmt::format("{}:OFFSET", *partition))));
   });
 }
 

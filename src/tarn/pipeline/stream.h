@@ -76,7 +76,7 @@ class Stream {
   Offsets ends_;  // Of the partitions that have moved since the last flush.
   std::shared_ptr<kafka::RecordBuffer> buffer_;
   std::optional<Error> failure_;
-  bool is_out_of_range_ = false;
+  std::optional<int32_t> out_of_range_;  // The partition, if that is the failure.
   bool is_troubled_ = false;
   int failures_ = 0;
   int64_t retry_ms_ = 0;

@@ -229,8 +229,8 @@ pipeline::ClusterSpec ParseCluster(const StoredCluster& stored) {
     cluster.client[name] = ClientSetting(name, value);
   if (!cluster.client.contains("bootstrap.servers"))
     throw Invalid("\"client\" lacks bootstrap.servers");
-  if (auto group = cluster.client.extract("group.id"))
-    cluster.group = SettingOf(client.Get("group.id"), "group.id", false).Resolve();
+  if (cluster.client.erase("group.id") > 0)
+    cluster.group = SpecFields::TextOf(client.Get("group.id"), "group.id");
   const SpecFields registry(fields.Get("SchemaRegistry"), "schemaRegistry",
                             {"Url", "Username", "Password", "Token", "CaFile"});
   for (const auto& [name, value] : registry.all().items())

@@ -88,8 +88,9 @@ Declared Pipelines::Declare(const std::string& name, const std::string& spec_tex
     // Settled now, so that no record is missed between this and the first commit.
     const kafka::Client client(ParseCluster(Cluster(spec->cluster)).ClientSettings());
     ForEachTopic(spec, "", [&](const pipeline::Site& site, const pipeline::ClusterSpec&) {
-      const TablePtr table = catalog_.FindTable(site.table_name());
-      if (!table || table->BookmarkOf(site.source()).value_or(Bookmark()).offsets.empty())
+      const TablePtr table = site.FindOrDefineTable();
+      site.RequireUnused(*table);
+      if (table->BookmarkOf(site.source()).value_or(Bookmark()).offsets.empty())
         MoveTo(site, client, spec->origin);
     });
   }
@@ -159,6 +160,8 @@ void Pipelines::Resume(const std::string& name, const std::string& topic,
   const pipeline::SpecPtr spec = Find(name, Privilege::kManage).spec;
   const std::string detail =
       from.empty() ? "" : fmt::format("{}{} from {}", topic.empty() ? "" : " ", topic, from);
+  if (from.empty() && !topic.empty())
+    throw Invalid("--topic needs --from").Hint("without both, every paused topic resumes");
   std::set<std::string> moved;
   if (!from.empty()) {
     const auto origin = pipeline::Origin::Parse(from);
@@ -166,13 +169,11 @@ void Pipelines::Resume(const std::string& name, const std::string& topic,
       throw Invalid("offsets belong to one topic").Hint("name it with --topic");
     const kafka::Client client(ParseCluster(Cluster(spec->cluster)).ClientSettings());
     ForEachTopic(spec, topic, [&](const pipeline::Site& site, const pipeline::ClusterSpec&) {
+      if (topic.empty()) site.RequireUnused(*site.FindOrDefineTable());
       MoveTo(site, client, origin);
       moved.insert(site.topic);
     });
   } else if (!spec->pattern) {
-    for (const StreamState& stream : catalog_.pipelines().Streams(name)) {
-      if (stream.topic == spec->topic && stream.needs_origin()) throw Conflict("{}", stream.error);
-    }
     ForEachTopic(spec, topic, [&](const pipeline::Site& site, const pipeline::ClusterSpec&) {
       const TablePtr table = catalog_.FindTable(site.table_name());
       if (const auto bookmark = table ? table->BookmarkOf(site.source()) : std::nullopt)
@@ -180,6 +181,10 @@ void Pipelines::Resume(const std::string& name, const std::string& topic,
     });
   }
   catalog_.pipelines().SetPaused(name, spec->Target(), false, detail, moved);
+  for (const StreamState& stream : catalog_.pipelines().Streams(name)) {
+    if (from.empty() && stream.needs_origin() && spec->Takes(stream.topic))
+      throw Conflict("{} stays paused: {}", stream.topic, stream.error);
+  }
 }
 
 pipeline::VerifyReport Pipelines::Verify(const std::string& name, const std::string& topic,
