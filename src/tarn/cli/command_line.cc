@@ -74,6 +74,7 @@ class CommandLine {
     const std::unique_ptr<const std::string, decltype(remove)> scratch(
         is_scratch ? &settings_.warehouse : nullptr);
     Interrupts interrupts;
+    ChooseAllocator(settings_.resources);
     Warehouse warehouse(settings_, [&](const std::string& note) {
       if (app_.got_subcommand("serve"))
         return server::Log(server::Level::kInfo, "note", {{"message", note}});

@@ -4,8 +4,6 @@
 #include <deque>
 #include <map>
 
-#include <malloc.h>
-
 #include "tarn/base/bytes.h"
 #include "tarn/base/error.h"
 #include "tarn/base/units.h"
@@ -164,8 +162,6 @@ void JoinLargeEqualityDeletes(const ReadRequest& request, std::span<const FileTa
   const int64_t budget = request.engine.resources().memory / 8;
   if (bytes <= budget) return;
   for (const auto& [fields, join] : joins) join.Run(request, std::min(budget, 64 * kMiB), stop);
-  // What follows allocates through Arrow and DuckDB, which cannot reuse the freed hash tables.
-  malloc_trim(0);
 }
 
 }  // namespace tarn

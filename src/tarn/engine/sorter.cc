@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <arrow/api.h>
-#include <malloc.h>
 
 #include "tarn/base/bytes.h"
 #include "tarn/base/units.h"
@@ -48,12 +47,6 @@ struct SortEntry {
   uint64_t low;
   RowRef ref;
 };
-
-// Allocators keep what a phase has freed, often where the next phase's threads cannot use it.
-void ReleaseFreeMemory() {
-  arrow::default_memory_pool()->ReleaseUnused();
-  malloc_trim(0);
-}
 
 size_t SharedLength(std::span<const KeyColumn> columns, bool are_sorted) {
   std::string_view shared = columns[0][0];
@@ -182,7 +175,6 @@ void Sorter::ShortenMerge(const std::stop_token& stop) {
 
 void Sorter::MergeRuns(std::span<const Run> runs, int64_t slice_rows, const Work& work,
                        const std::stop_token& stop) const {
-  if (spill_) ReleaseFreeMemory();
   std::vector<const Block*> blocks;
   int64_t rows_left = 0;
   for (const Block& block : runs | std::views::transform(&Run::blocks) | std::views::join) {
