@@ -4,22 +4,7 @@
 
 namespace tarn::avro {
 
-int64_t Decoder::Long() {
-  uint64_t zigzag = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto byte = Raw<uint8_t>();
-    zigzag |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return static_cast<int64_t>(zigzag >> 1 ^ -(zigzag & 1));
-  }
-  throw Corrupt("an Avro number is too long");
-}
-
-std::string_view Decoder::Fixed(size_t size) {
-  if (size > rest_.size()) throw Corrupt("the Avro data is cut short");
-  const std::string_view bytes = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return bytes;
-}
+void Decoder::Fail(const char* why) { throw Corrupt("{}", why); }
 
 void Decoder::Expect(bool has_right_type) {
   if (!has_right_type) throw Corrupt("an Avro value has an unexpected type");

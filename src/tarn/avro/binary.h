@@ -18,8 +18,21 @@ class Decoder {
   bool done() const { return rest_.empty(); }
   std::string_view rest() const { return rest_; }
 
-  int64_t Long();
-  std::string_view Fixed(size_t size);
+  int64_t Long() {
+    uint64_t zigzag = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const auto byte = Raw<uint8_t>();
+      zigzag |= uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return static_cast<int64_t>(zigzag >> 1 ^ -(zigzag & 1));
+    }
+    Fail("an Avro number is too long");
+  }
+  std::string_view Fixed(size_t size) {
+    if (size > rest_.size()) Fail("the Avro data is cut short");
+    const std::string_view bytes = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return bytes;
+  }
   std::string_view Bytes() { return Fixed(Long()); }
   template <typename T>
   T Raw() {
@@ -62,6 +75,7 @@ class Decoder {
   }
 
  private:
+  [[noreturn]] static void Fail(const char* why);
   static void Expect(bool has_right_type);
   int64_t BlockCount();
 

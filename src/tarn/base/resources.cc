@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "tarn/base/error.h"
-#include "tarn/base/units.h"
 
 namespace tarn {
 
@@ -71,12 +70,6 @@ void ParallelInOrder(size_t count, int threads,
 
 void ThrowIfStopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Error(ErrorKind::kCancelled, "interrupted");
-}
-
-// Arrow's own allocator holds on to some 80 MiB that it has freed, which a small limit cannot
-// spare.
-void ChooseAllocator(const Resources& process) {
-  if (process.memory < kGiB) setenv("ARROW_DEFAULT_MEMORY_POOL", "system", /*overwrite=*/0);
 }
 
 }  // namespace tarn

@@ -26,7 +26,4 @@ void ParallelInOrder(size_t count, int threads,
 
 void ThrowIfStopped(const std::stop_token& stop);
 
-// Call it once, before any thread starts and before any batch is made.
-void ChooseAllocator(const Resources& process);
-
 }  // namespace tarn

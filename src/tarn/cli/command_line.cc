@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
@@ -18,6 +19,13 @@
 
 namespace tarn::cli {
 namespace {
+
+// Arrow's own allocator, and each of glibc's arenas, holds on to tens of MiB that were freed. That
+// is a little faster, but a server or a small limit cannot spare it. No thread may be running yet.
+void AllocateFrugally(const Resources& process) {
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", /*overwrite=*/0);
+  mallopt(M_ARENA_MAX, std::max(process.threads / 2, 1));
+}
 
 template <typename T>
 T Choice(const std::string& word, const std::map<std::string, T>& choices) {
@@ -73,8 +81,9 @@ class CommandLine {
     };
     const std::unique_ptr<const std::string, decltype(remove)> scratch(
         is_scratch ? &settings_.warehouse : nullptr);
+    if (settings_.resources.memory < kGiB || app_.got_subcommand("serve"))
+      AllocateFrugally(settings_.resources);
     Interrupts interrupts;
-    ChooseAllocator(settings_.resources);
     Warehouse warehouse(settings_, [&](const std::string& note) {
       if (app_.got_subcommand("serve"))
         return server::Log(server::Level::kInfo, "note", {{"message", note}});

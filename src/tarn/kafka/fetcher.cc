@@ -8,9 +8,9 @@ namespace {
 
 Settings ForFetching(Settings settings) {
   // librdkafka's own would queue 64 MB, and then pause for a second.
-  settings.insert({{"queued.max.messages.kbytes", "8192"},
-                   {"queued.min.messages", "20000"},
-                   {"fetch.max.bytes", "4194304"},
+  settings.insert({{"queued.max.messages.kbytes", "4096"},
+                   {"queued.min.messages", "10000"},
+                   {"fetch.max.bytes", "2097152"},
                    {"fetch.queue.backoff.ms", "5"},
                    {"fetch.wait.max.ms", "100"},
                    {"check.crcs", "true"}});

@@ -46,8 +46,12 @@ std::shared_ptr<arrow::Buffer> BitsOf(std::span<const uint8_t> flags) {
 
 bool IsUtf8(std::string_view text) {
   // For short text the call costs more than the check.
-  return (text.size() < 32 && std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) ||
-         simdjson::validate_utf8(text);
+  if (text.size() > 64) return simdjson::validate_utf8(text);
+  uint64_t bits = 0;
+  size_t i = 0;
+  for (; i + sizeof(bits) <= text.size(); i += sizeof(bits)) bits |= LoadLittle<uint64_t>(&text[i]);
+  for (; i < text.size(); ++i) bits |= static_cast<uint8_t>(text[i]);
+  return (bits & 0x8080808080808080) == 0 || simdjson::validate_utf8(text);
 }
 
 Column::Column(const Field& field, const std::string& prefix)

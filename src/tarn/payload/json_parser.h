@@ -25,7 +25,7 @@ class JsonParser {
       simdjson::ondemand::document document =
           parser_.iterate(padded_.data(), text.size(), padded_.size());
       if (document.type() != JsonKind::object) throw Invalid("the record is not a JSON object");
-      visit(JsonValue(document.get_value()));
+      visit(document.get_value().value());
       if (!document.at_end())
         throw Invalid("the record is not valid JSON: something follows its object");
     } catch (const simdjson::simdjson_error& error) {

@@ -72,7 +72,7 @@ bool Site::LacksPartitioning(const Table& table) const {
 
 TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {
   try {
-    const TablePtr table = FindOrDefineTable();
+    TablePtr table = FindOrDefineTable();
     // With rows of the topic but no bookmark, it must not start again.
     if (table->BookmarkOf(source()) ||
         !table->BookmarkOfRows(source()).value_or(Bookmark()).offsets.empty())

@@ -131,6 +131,7 @@ void Stream::Close() {
 }
 
 void Stream::Flush() {
+  was_full_ = is_full();
   first_arrival_ms_ = 0;
   last_commit_ms_ = site_.catalog.clock().NowMs();
   Run("delivery", [this, ends = std::exchange(ends_, {}),

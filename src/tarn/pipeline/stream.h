@@ -47,7 +47,10 @@ class Stream {
   void Flush();
 
  private:
-  bool is_full() const { return waiting_bytes() >= spec().commit_bytes; }
+  // Behind a full batch the next one only gets a start, so that a backlog does not hold two.
+  bool is_full() const {
+    return waiting_bytes() >= spec().commit_bytes / (is_busy() && was_full_ ? 16 : 1);
+  }
   void HoldIfStuck(int64_t now_ms);
   void Open();
   void Fail();
@@ -67,8 +70,9 @@ class Stream {
   std::unique_ptr<TopicWriter> writer_;
 
   bool is_reading_ = false;
-  bool is_held_ = false;  // It is reading, but its partitions are not being fetched.
-  bool is_stale_ = true;  // The writer has to be replaced.
+  bool was_full_ = false;  // The last batch.
+  bool is_held_ = false;   // It is reading, but its partitions are not being fetched.
+  bool is_stale_ = true;   // The writer has to be replaced.
   bool is_halted_ = false;
   std::string topic_id_;  // As last surveyed.
   std::set<int32_t> partitions_;
