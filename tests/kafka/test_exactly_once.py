@@ -114,7 +114,7 @@ def test_partitions_that_move_in_mid_batch_are_taken_once(flow):
 
 
 def test_a_writer_that_wakes_after_another_took_over_is_refused(flow):
-    first = flow.start(commitInterval="4s")
+    first = flow.start(commitInterval="10s")
     flow.send(*numbers(0, 5))
     flow.drain()
     flow.send(*numbers(5, 10))
