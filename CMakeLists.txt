@@ -63,7 +63,9 @@ tarn_layer(kafka USES base LINKS ${KAFKA_LIBRARY} ${JSON})
 tarn_layer(payload USES avro kafka parquet LINKS ${ARROW} ${JSON} protobuf::libprotobuf
            simdjson::simdjson)
 tarn_layer(iceberg USES avro parquet LINKS ${JSON})
-tarn_layer(catalog USES iceberg LINKS ${SQLITE_LIBRARY})
+tarn_layer(delta USES parquet LINKS ${ARROW} ${JSON} simdjson::simdjson)
+tarn_layer(uniform USES delta iceberg LINKS ${JSON})
+tarn_layer(catalog USES uniform LINKS ${SQLITE_LIBRARY})
 tarn_layer(engine USES parquet LINKS ${DUCKDB_LIBRARY} ${ARROW})
 tarn_layer(maintenance USES catalog engine)
 tarn_layer(ingest USES engine LINKS ${ARROW} ${JSON} ${ICONV_LIBRARY})
@@ -76,9 +78,9 @@ tarn_layer(cli USES server LINKS CLI11::CLI11 indicators::indicators ${JSON} ${E
 foreach(layer engine sql)
   target_include_directories(tarn_${layer} SYSTEM BEFORE PRIVATE ${DUCKDB_INCLUDES})
 endforeach()
-target_compile_definitions(tarn_server PUBLIC TARN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tarn_delta PUBLIC TARN_VERSION="${PROJECT_VERSION}")
 # These layers do no work for each row, and optimising them less shortens the build.
-foreach(layer storage catalog sql service server cli)
+foreach(layer storage uniform catalog sql service server cli)
   target_compile_options(tarn_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 

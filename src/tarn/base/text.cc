@@ -88,10 +88,10 @@ std::optional<std::string> FromHex(std::string_view text) {
   return bytes;
 }
 
-std::string PercentEncode(std::string_view text) {
+std::string PercentEncode(std::string_view text, std::string_view also_safe) {
   std::string result;
   for (const char c : text) {
-    if (IsLetter(c) || IsDigit(c) || c == '-' || c == '_' || c == '.') {
+    if (IsLetter(c) || IsDigit(c) || c == '-' || c == '_' || c == '.' || also_safe.contains(c)) {
       result += c;
     } else {
       result += fmt::format("%{:02X}", static_cast<uint8_t>(c));

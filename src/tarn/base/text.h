@@ -34,7 +34,7 @@ std::string ToHex(std::string_view bytes);
 std::optional<std::string> FromHex(std::string_view text);
 
 // Escapes all that is not safe in one segment of a path or URL.
-std::string PercentEncode(std::string_view text);
+std::string PercentEncode(std::string_view text, std::string_view also_safe = "");
 // A percent sign that starts no escape stays as it is.
 std::string PercentDecode(std::string_view text, bool plus_is_space = true);
 // Of a URL or a form: `a=1&b=2`.

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "tarn/base/clock.h"
+#include "tarn/catalog/log_cache.h"
 #include "tarn/catalog/metadata_cache.h"
 
 namespace tarn {
@@ -22,13 +23,15 @@ struct Backend {
         warehouse(std::move(warehouse)),
         store(std::move(store)),
         clock(std::move(clock)),
-        metadata(*this->pointers, this->store) {}
+        metadata(*this->pointers, this->store),
+        logs(this->store) {}
 
   const std::unique_ptr<PointerStore> pointers;
   const std::string warehouse;
   const StorePtr store;
   const std::shared_ptr<Clock> clock;
   MetadataCache metadata;
+  LogCache logs;
   // By the hash of a table's name. Commits of one process take turns, so as not to waste work.
   std::array<std::recursive_mutex, 256> turns;
   // The tables on which this process is running a maintenance job.

@@ -25,7 +25,22 @@ std::set<std::string> FilesOf(const Table& table) {
   return files;
 }
 
+// Where the Iceberg table of that metadata file was written, if it has been `moved` since.
+std::string EarlierLocation(ObjectStore& store, const std::string& file, bool moved) {
+  const auto metadata = iceberg::ReadMetadata(store, file).metadata;
+  if (Canonical(metadata->location) == FolderOf(file)) return "";
+  if (moved) return metadata->location;
+  if (metadata->properties.contains(property::kMetadataPath)) return "";
+  throw Invalid("the table in {} records its location as {}", FolderOf(file), metadata->location)
+      .Hint("if it is a copy, register it with --moved");
+}
+
 }  // namespace
+
+std::string FindTableAt(const StorePtr& store, const std::string& location) {
+  if (auto log = DeltaTables::FindLog(store, location)) return *std::move(log);
+  return iceberg::ReadMetadata(*store, iceberg::FindMetadataFile(*store, location)).file;
+}
 
 Catalog::Catalog(std::unique_ptr<PointerStore> pointers, std::string warehouse, StorePtr store,
                  std::shared_ptr<Clock> clock)
@@ -39,27 +54,32 @@ Catalog Catalog::As(Caller caller) const {
   return other;
 }
 
-StorePtr Catalog::StoreFor(const std::string& location, const Properties& properties) const {
-  const TierPolicy tiers = TierPolicy::Of(properties);
-  const StorePtr store =
-      tiers.mode == TierPolicy::kOff ? actor_.backend->store : TieredStore(actor_, location, tiers);
-  return caller().is_remote ? Confined(store, OwnFolders(location, properties)) : store;
+std::optional<FoundTable> Catalog::FindMetadata(const TableName& name) const {
+  if (!caller().HasAny(name)) return std::nullopt;
+  if (auto found = actor_.backend->metadata.Find(name)) return found;
+  const auto pointer = names().Find(name);
+  return pointer && pointer->is_delta() ? DeltaTables(actor_).IcebergView(*pointer) : std::nullopt;
 }
 
-std::optional<FoundTable> Catalog::FindMetadata(const TableName& name) const {
-  return caller().HasAny(name) ? actor_.backend->metadata.Find(name) : std::nullopt;
+bool Catalog::IsIcebergToEngines(const Pointer& pointer) const {
+  return !pointer.is_delta() || DeltaTables(actor_).HasIcebergView(pointer);
+}
+
+TablePtr Catalog::AsIceberg(FoundTable found) const {
+  const Registration& registration = found.pointer.registration;
+  const std::string location = found.location();
+  StorePtr store = StoreFor(actor_, location, found.stored.metadata->properties);
+  if (found.is_moved()) store = Relocated(store, registration.recorded_location, location);
+  auto home = std::make_shared<iceberg::Home>(found.pointer.name, location, store,
+                                              actor_.backend->clock, registration);
+  return std::make_shared<iceberg::IcebergTable>(std::move(home), std::move(found.stored));
 }
 
 TablePtr Catalog::FindTable(const TableName& name) const {
-  auto found = FindMetadata(name);
-  if (!found) return nullptr;
-  const Registration& registration = found->pointer.registration;
-  const std::string location = found->location();
-  StorePtr store = StoreFor(location, found->stored.metadata->properties);
-  if (found->is_moved()) store = Relocated(store, registration.recorded_location, location);
-  auto home = std::make_shared<iceberg::Home>(found->pointer.name, location, store,
-                                              actor_.backend->clock, registration);
-  return std::make_shared<iceberg::IcebergTable>(std::move(home), std::move(found->stored));
+  if (!caller().HasAny(name)) return nullptr;
+  if (auto found = actor_.backend->metadata.Find(name)) return AsIceberg(*std::move(found));
+  const auto pointer = names().Find(name);
+  return pointer && pointer->is_delta() ? DeltaTables(actor_).Open(*pointer) : nullptr;
 }
 
 TablePtr Catalog::LoadTable(const TableName& name) const {
@@ -89,11 +109,14 @@ TablePtr Catalog::NewTable(const TableName& name, const TableDefinition& definit
       definition.location.empty() ? DefaultLocation(stored, uuid) : Absolute(definition.location);
   CheckNewLocation(actor_, stored, location);
   CheckFolders(caller(), {location}, definition.properties);
-  const StorePtr store = StoreFor(location, definition.properties);
-  if (!definition.location.empty() && !store->List(location + "/metadata").empty()) {
+  const StorePtr store = StoreFor(actor_, location, definition.properties);
+  if (!definition.location.empty() && !(store->List(location + "/metadata").empty() &&
+                                        store->List(location + "/_delta_log").empty())) {
     throw Invalid("the location {} already holds a table", location)
         .Hint("add that table with `tarn register`, or choose an empty folder");
   }
+  if (GetText(definition.properties, property::kTableType, "") == "delta")
+    return DeltaTables(actor_).New(stored, location, definition, uuid);
   return std::make_shared<iceberg::IcebergTable>(
       std::make_shared<iceberg::Home>(stored, location, store, actor_.backend->clock), definition,
       uuid);
@@ -101,6 +124,12 @@ TablePtr Catalog::NewTable(const TableName& name, const TableDefinition& definit
 
 std::vector<TablePtr> Catalog::Commit(std::span<const TablePtr> tables,
                                       const std::stop_token& stop) const {
+  if (const auto alone = std::ranges::find_if(tables, DeltaTables::Holds); alone != tables.end()) {
+    if (tables.size() == 1) return {DeltaTables(actor_).Commit(*alone, stop)};
+    throw Unsupported("cannot commit to {} together with another table: its log is its own",
+                      (*alone)->name().ToString())
+        .Hint("nothing was changed; give each Delta table a transaction of its own");
+  }
   PointerCommitter committer(actor_, Author::kTarn);
   return iceberg::Commit(committer, tables, stop);
 }
@@ -115,7 +144,9 @@ iceberg::StoredMetadata Catalog::PreviewForEngine(const iceberg::TableCommit& co
 }
 
 void Catalog::NoteReads(const FoundTable& table, std::vector<std::string> paths) const {
-  const TierPolicy policy = TierPolicy::Of(table.stored.metadata->properties);
+  const TierPolicy policy =
+      TierPolicy::Of(table.pointer.is_delta() ? LoadTable(table.pointer.name)->properties()
+                                              : table.stored.metadata->properties);
   if (policy.mode == TierPolicy::kOff) return;
   std::erase_if(paths, [](const std::string& path) { return !MayHaveTier(path); });
   for (std::string& path : paths) path = Canonical(path);
@@ -127,26 +158,21 @@ Pointer Catalog::Register(const TableName& name, const std::string& location,
   caller().RequireAdministrator("register a table");
   CheckNewName(name);
   CheckNewNamespace(name.space);
-  ObjectStore& store = *actor_.backend->store;
-  const std::string file =
-      iceberg::FindMetadataFile(store, options.revives ? location : Absolute(location));
-  const iceberg::StoredMetadata stored = iceberg::ReadMetadata(store, file);
-  const std::string& recorded = stored.metadata->location;
+  const StorePtr& store = actor_.backend->store;
+  const std::string file = options.revives ? iceberg::FindMetadataFile(*store, location)
+                                           : FindTableAt(store, Absolute(location));
   const std::string folder = FolderOf(file);
-  const bool is_elsewhere = Canonical(recorded) != folder;
-  if (is_elsewhere && !options.moved &&
-      !stored.metadata->properties.contains(property::kMetadataPath)) {
-    throw Invalid("the table in {} records its location as {}", folder, recorded)
-        .Hint("if it is a copy, register it with --moved");
-  }
-  PointerSwap swap{
-      .name = name,
-      .to = file,
-      .location = folder,
-      .may_overlap_dropped = options.revives,
-      .registration = {{!options.take_over, is_elsewhere && options.moved ? recorded : ""}}};
+  // The paths in a Delta log are relative, so a copy is a table like any other.
+  const std::string recorded = IsDeltaLog(file) ? "" : EarlierLocation(*store, file, options.moved);
+  if (IsDeltaLog(file)) DeltaTables(actor_).Open({name, file})->Head();
+  PointerSwap swap{.name = name,
+                   .to = file,
+                   .location = folder,
+                   .may_overlap_dropped = options.revives,
+                   .registration = {{!options.take_over, recorded}}};
   if (const auto old = names().Find(name);
-      old && !old->is_view && (options.overwrites || FolderOf(old->metadata_file) == folder)) {
+      old && !old->is_view && old->is_delta() == IsDeltaLog(file) &&
+      (options.overwrites || FolderOf(old->metadata_file) == folder)) {
     swap.name = old->name;
     swap.from = old->metadata_file;
     // Once Tarn owns the table, its own pointer is the truth.
@@ -165,8 +191,12 @@ Pointer Catalog::Register(const TableName& name, const std::string& location,
 
 void Catalog::DropTable(const TableName& name, bool purge) const {
   caller().Require(Privilege::kManage, name);
-  const auto table = std::static_pointer_cast<const iceberg::IcebergTable>(LoadTable(name));
-  const bool is_foreign = table->home()->provenance.read_only;
+  auto pointer = names().Find(name);
+  // A Delta table can be forgotten without its log being read, which may be damaged or gone.
+  const TablePtr table = pointer && pointer->is_delta() && !purge ? nullptr : LoadTable(name);
+  if (!pointer) throw Conflict("{} has changed since it was read", name.ToString());
+  const bool is_foreign = pointer->registration.read_only;
+  if (purge && pointer->is_delta() && !is_foreign) table->RequireWritable();
   if (purge && (is_foreign || !GetFlag(table->properties(), property::kGcEnabled, true))) {
     throw Error(ErrorKind::kDenied, "cannot purge {}: {}", table->name().ToString(),
                 is_foreign ? "it is read-only" : "its property gc.enabled is false")
@@ -174,20 +204,19 @@ void Catalog::DropTable(const TableName& name, bool purge) const {
   }
   ObjectStore& store = *actor_.backend->store;
   std::set<std::string> files = purge ? FilesOf(*table) : std::set<std::string>();
-  const std::string& uuid = table->metadata().uuid;
-  if (purge && !uuid.empty() && table->location().ends_with(uuid)) {
+  if (const std::string uuid = purge ? Split(table->id(), ' ')[0] : "";
+      !uuid.empty() && table->location().ends_with(uuid)) {
     // A folder that is named for the table holds nothing else, so leftovers go too.
     for (ObjectInfo& file : store.List(table->location())) files.insert(std::move(file.location));
   }
   // A table that another catalog owns is only forgotten, so that it can be registered again.
   using enum Names::Removal;
-  names().Remove({table->name(), table->base().file}, purge        ? kPurge
-                                                      : is_foreign ? kUnregister
-                                                                   : kDrop);
+  names().Remove(*pointer, purge ? kPurge : is_foreign ? kUnregister : kDrop);
+  actor_.backend->logs.Forget(FolderOf(pointer->metadata_file));
+  if (!purge) return;
   std::erase_if(files, [&](const std::string& file) {
     return !IsSafelyWithin(file, {&table->location(), 1});
   });
-  if (!purge) return;
   const std::vector doomed(files.begin(), files.end());
   store.DeleteAll(doomed);
   this->files().Forget(doomed);

@@ -6,6 +6,7 @@
 #include <stop_token>
 
 #include "tarn/catalog/access_store.h"
+#include "tarn/catalog/delta_tables.h"
 #include "tarn/catalog/file_records.h"
 #include "tarn/catalog/names.h"
 #include "tarn/catalog/optimizer_store.h"
@@ -24,6 +25,9 @@ struct RegisterOptions {
   bool revives = false;
   bool overwrites = false;
 };
+
+// The Iceberg metadata file or the Delta log that `location` stands for. Throws if it is neither.
+std::string FindTableAt(const StorePtr& store, const std::string& location);
 
 class Catalog {
  public:
@@ -58,14 +62,16 @@ class Catalog {
   // A staged table: it exists once it is committed, by when its namespace must too.
   TablePtr NewTable(const TableName& name, const TableDefinition& definition) const;
 
-  // Commits what is staged on the tables, all or none, and returns them as committed.
+  // Commits what is staged on the tables, all or none, and returns them as committed. A table that
+  // commits alone is refused in company.
   std::vector<TablePtr> Commit(std::span<const TablePtr> tables,
                                const std::stop_token& stop = {}) const;
   TablePtr Commit(const TablePtr& table, const std::stop_token& stop = {}) const {
     return Commit({&table, 1}, stop)[0];
   }
 
-  // `location` is a metadata file, or a table's folder. Registering a table again updates it.
+  // `location` is an Iceberg metadata file, or a table's folder. Registering a table again updates
+  // it.
   Pointer Register(const TableName& name, const std::string& location,
                    RegisterOptions options) const;
 
@@ -75,7 +81,17 @@ class Catalog {
   // Throws if one of these files lies in a folder that another table writes to.
   void RequireOwnFiles(const Table& table, std::span<const std::string> locations) const;
 
-  // For other engines, which work with metadata and write their own files.
+  // Whether another engine has committed to a Delta table since `version`. It reads no file.
+  bool HasLaterCommit(const Pointer& pointer, SnapshotId version) const {
+    return DeltaTables(actor_).HasLaterCommit(pointer, version);
+  }
+  // Has the views of a Delta table catch up with other engines' commits.
+  void UpdateViews(const Table& table) const { DeltaTables(actor_).UpdateViews(table); }
+
+  // For other engines, which work with Iceberg's metadata and write their own files. Of a Delta
+  // table they get its Iceberg view.
+  bool IsIcebergToEngines(const Pointer& pointer) const;
+  TablePtr AsIceberg(FoundTable found) const;
   std::optional<FoundTable> FindMetadata(const TableName& name) const;
   std::string DefaultLocation(const TableName& name, const std::string& uuid) const;
   std::vector<iceberg::StoredMetadata> CommitForEngine(
@@ -86,9 +102,6 @@ class Catalog {
   void NoteReads(const FoundTable& table, std::vector<std::string> paths) const;
 
  private:
-  // What a table reads and writes through.
-  StorePtr StoreFor(const std::string& location, const Properties& properties) const;
-
   Actor actor_;
 };
 

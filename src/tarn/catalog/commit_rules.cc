@@ -8,6 +8,7 @@
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
 #include "tarn/catalog/locations.h"
+#include "tarn/delta/settings.h"
 #include "tarn/iceberg/snapshot_effect.h"
 #include "tarn/storage/location.h"
 
@@ -24,7 +25,8 @@ Properties RetentionOf(Properties properties) {
     const std::string& key = entry.first;
     return !key.starts_with("history.expire.") && !key.starts_with("tarn.tiering") &&
            key != property::kGcEnabled && key != property::kPreviousVersions &&
-           key != property::kDeleteAfterCommit;
+           key != property::kDeleteAfterCommit && !key.ends_with("RetentionDuration") &&
+           key != delta::setting::kLogCleanup && key != delta::setting::kAppendOnly;
   });
   return properties;
 }
@@ -48,7 +50,7 @@ bool EndangersHistory(const TableMetadata& before, const TableMetadata& after) {
     }
     if (ref != old) return true;
   }
-  return RetentionOf(before.properties) != RetentionOf(after.properties);
+  return ChangesRetention(before.properties, after.properties);
 }
 
 // Whether all that it does is put new snapshots, labelled as appends, on top of branches.
@@ -99,6 +101,10 @@ bool InspectFiles(const Actor& actor, const iceberg::TableCommit& commit,
 }
 
 }  // namespace
+
+bool ChangesRetention(const Properties& before, const Properties& after) {
+  return RetentionOf(before) != RetentionOf(after);
+}
 
 void Authorize(const Actor& actor, Author author, const iceberg::TableCommit& commit,
                const FoundTable* before, const TableMetadata& after) {

@@ -15,6 +15,9 @@ enum class Author { kTarn, kEngine };
 void Authorize(const Actor& actor, Author author, const iceberg::TableCommit& commit,
                const FoundTable* before, const iceberg::TableMetadata& after);
 
+// Whether the properties differ in what is kept, and for how long.
+bool ChangesRetention(const Properties& before, const Properties& after);
+
 // For the audit trail, such as "append of snapshot 7; schema". It names no value of a row.
 std::string Describe(const iceberg::TableCommit& commit);
 

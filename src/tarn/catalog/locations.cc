@@ -4,6 +4,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/file_records.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -43,6 +44,13 @@ std::vector<std::string> OwnFolders(const std::string& location, const Propertie
   return folders;
 }
 
+StorePtr StoreFor(const Actor& actor, const std::string& location, const Properties& properties) {
+  const TierPolicy tiers = TierPolicy::Of(properties);
+  const StorePtr store =
+      tiers.mode == TierPolicy::kOff ? actor.backend->store : TieredStore(actor, location, tiers);
+  return actor.caller.is_remote ? Confined(store, OwnFolders(location, properties)) : store;
+}
+
 void CheckNewLocation(const Actor& actor, const TableName& name, const std::string& location,
                       const Overlap& overlap) {
   const Backend& backend = *actor.backend;
@@ -62,7 +70,7 @@ void CheckNewLocation(const Actor& actor, const TableName& name, const std::stri
   // The files of a table that was unregistered are still in their default location.
   if (!actor.caller.is_administrator() &&
       std::ranges::any_of(backend.store->List(location), [](const ObjectInfo& file) {
-        return file.location.contains(".metadata.json");
+        return file.location.contains(".metadata.json") || file.location.contains("/_delta_log/");
       }))
     actor.caller.RequireAdministrator("use a location that already holds a table");
 }

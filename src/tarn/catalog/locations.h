@@ -14,6 +14,9 @@ std::string DefaultLocation(const Backend& backend, const TableName& name, const
 // The table's location, and the folders that its properties add.
 std::vector<std::string> OwnFolders(const std::string& location, const Properties& properties);
 
+// What a table reads and writes through.
+StorePtr StoreFor(const Actor& actor, const std::string& location, const Properties& properties);
+
 // Throws unless the caller may put the new table `name` at `location`.
 void CheckNewLocation(const Actor& actor, const TableName& name, const std::string& location,
                       const Overlap& overlap = {});

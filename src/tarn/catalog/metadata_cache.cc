@@ -10,7 +10,7 @@ namespace tarn {
 std::optional<FoundTable> MetadataCache::Find(const TableName& name) {
   for (std::string missing;;) {
     const auto pointer = pointers_.Find(name);
-    if (!pointer || pointer->is_view) return std::nullopt;
+    if (!pointer || pointer->is_view || pointer->is_delta()) return std::nullopt;
     {
       const std::scoped_lock lock(mutex_);
       const auto known = latest_.find(pointer->name);

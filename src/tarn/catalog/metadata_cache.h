@@ -1,5 +1,5 @@
-// The current metadata of tables. The pointer is read every time, and a file is parsed only once,
-// since it never changes. Thread-safe.
+// The current metadata of Iceberg tables. The pointer is read every time, and a file is parsed only
+// once, since it never changes. Thread-safe.
 #pragma once
 
 #include <map>
@@ -29,7 +29,7 @@ class MetadataCache {
   MetadataCache(PointerStore& pointers, StorePtr store)
       : pointers_(pointers), store_(std::move(store)) {}
 
-  // Nothing if the name is free or a view's.
+  // Nothing if the name is free, a view's or a Delta table's.
   std::optional<FoundTable> Find(const TableName& name);
   void Remember(const TableName& name, const iceberg::StoredMetadata& stored);
 

@@ -94,6 +94,15 @@ const std::vector<std::vector<std::string_view>> kMigrations = {
         "CREATE TABLE tarn_pipeline_edition (edition INTEGER NOT NULL)",
         "INSERT INTO tarn_pipeline_edition VALUES (0)",
     },
+    {
+        // Apart from iceberg_tables, which other engines read. The location is that of the log.
+        R"(CREATE TABLE tarn_delta_tables (
+             catalog_name TEXT NOT NULL DEFAULT 'tarn', table_namespace TEXT NOT NULL,
+             table_name TEXT NOT NULL, metadata_location TEXT NOT NULL,
+             revision INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (table_namespace, table_name)))",
+        R"(CREATE INDEX tarn_delta_names ON tarn_delta_tables (
+             table_namespace COLLATE NOCASE, table_name COLLATE NOCASE))",
+    },
 };
 
 }  // namespace

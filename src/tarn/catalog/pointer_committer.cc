@@ -5,6 +5,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/delta_tables.h"
 #include "tarn/catalog/file_records.h"
 #include "tarn/catalog/optimizer_store.h"
 #include "tarn/iceberg/metadata_file.h"
@@ -60,6 +61,9 @@ iceberg::StoredMetadata PointerCommitter::Load(const TableName& name) {
 PointerCommitter::Prepared PointerCommitter::Prepare(const iceberg::TableCommit& commit) const {
   actor_.caller.RequireAny(commit.name);
   const auto found = actor_.backend->metadata.Find(commit.name);
+  if (const auto pointer = found ? std::nullopt : actor_.pointers().Find(commit.name);
+      pointer && pointer->is_delta() && !commit.creates())
+    throw OnlyAView(commit.name);
   const iceberg::StoredMetadata current = found ? found->stored : iceberg::StoredMetadata();
   if (found && found->pointer.registration.read_only) throw iceberg::ReadOnly(commit.name);
   iceberg::CheckRequirements(commit, current.metadata.get());

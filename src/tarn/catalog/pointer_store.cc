@@ -6,6 +6,7 @@
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/migrations.h"
+#include "tarn/delta/log_files.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -17,6 +18,16 @@ constexpr const char* kExists = "exists";
 constexpr std::string_view kIsPointer =
     "catalog_name = 'tarn' AND table_namespace = ?1 AND table_name = ?2 AND metadata_location = ?3";
 
+constexpr std::string_view kPointers =
+    "(SELECT table_namespace, table_name, metadata_location, iceberg_type, 0 AS revision "
+    "FROM iceberg_tables WHERE catalog_name = 'tarn' AND metadata_location IS NOT NULL UNION ALL "
+    "SELECT table_namespace, table_name, metadata_location, 'TABLE', revision FROM "
+    "tarn_delta_tables)";
+
+const char* TableFor(const Pointer& pointer) {
+  return pointer.is_delta() ? "tarn_delta_tables" : "iceberg_tables";
+}
+
 const std::string& Text(const Value& value) { return value.as<std::string>(); }
 
 Error Moved(const TableName& name) {
@@ -25,9 +36,13 @@ Error Moved(const TableName& name) {
 
 }  // namespace
 
+bool IsDeltaLog(std::string_view metadata_file) {
+  return metadata_file.ends_with(delta::kLogFolder);
+}
+
 std::string FolderOf(const std::string& metadata_file) {
   const std::string parent = ParentOf(Canonical(metadata_file));
-  return BaseName(parent) == "metadata" ? ParentOf(parent) : parent;
+  return BaseName(parent) == "metadata" && !IsDeltaLog(metadata_file) ? ParentOf(parent) : parent;
 }
 
 PointerStore::PointerStore(const std::string& path) : database_(path) { Migrate(database_, path); }
@@ -36,7 +51,8 @@ std::vector<std::string> PointerStore::Namespaces() {
   std::set<std::string> spaces;
   for (const Values& row : database_.Run(
            "SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = 'tarn' "
-           "UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = 'tarn'")) {
+           "UNION SELECT table_namespace FROM iceberg_tables WHERE catalog_name = 'tarn' "
+           "UNION SELECT table_namespace FROM tarn_delta_tables")) {
     // A namespace implies those above it.
     const std::string& space = Text(row[0]);
     for (size_t end = 0; end != std::string::npos;)
@@ -114,13 +130,10 @@ void PointerStore::DropNamespace(const std::string& space) {
 
 std::vector<Pointer> PointerStore::Select(std::string_view condition, const Values& parameters) {
   std::vector<Pointer> pointers;
-  for (const Values& row : database_.Run(
-           fmt::format("SELECT table_namespace, table_name, metadata_location, iceberg_type FROM "
-                       "iceberg_tables "
-                       "WHERE catalog_name = 'tarn' AND metadata_location IS NOT NULL AND {}",
-                       condition),
-           parameters)) {
-    pointers.push_back({{Text(row[0]), Text(row[1])}, Text(row[2]), row[3] == "VIEW"});
+  for (const Values& row :
+       database_.Run(fmt::format("SELECT * FROM {} WHERE {}", kPointers, condition), parameters)) {
+    pointers.push_back(
+        {{Text(row[0]), Text(row[1])}, Text(row[2]), row[3] == "VIEW", {}, row[4].as<int64_t>()});
   }
   return pointers;
 }
@@ -153,6 +166,8 @@ void PointerStore::RequireFreeLocation(const std::string& location, const Overla
   for (const Values& row : database_.Run("SELECT table_namespace, table_name, metadata_location, 0 "
                                          "FROM iceberg_tables WHERE metadata_location IS NOT NULL "
                                          "UNION ALL SELECT table_namespace, table_name, "
+                                         "metadata_location, 0 FROM tarn_delta_tables "
+                                         "UNION ALL SELECT table_namespace, table_name, "
                                          "metadata_location, 1 FROM tarn_dropped")) {
     const std::string other = FolderOf(Text(row[2]));
     if (!IsWithin(location, other) && !IsWithin(other, location)) continue;
@@ -175,6 +190,11 @@ void PointerStore::RequireFreeName(const TableName& name) {
 }
 
 void PointerStore::Insert(const TableName& name, const std::string& metadata_file, bool is_view) {
+  if (IsDeltaLog(metadata_file)) {
+    database_.Run("INSERT INTO tarn_delta_tables VALUES ('tarn', ?, ?, ?, 0)",
+                  {name.space, name.name, metadata_file});
+    return;
+  }
   database_.Run("INSERT INTO iceberg_tables VALUES ('tarn', ?, ?, ?, NULL, ?)",
                 {name.space, name.name, metadata_file, is_view ? "VIEW" : "TABLE"});
 }
@@ -189,6 +209,8 @@ void PointerStore::Swap(std::span<const PointerSwap> swaps) {
       if (swap.from.empty()) {
         Insert(swap.name, swap.to, swap.is_view);
         database_.Run("DELETE FROM tarn_registrations WHERE folder = ?", {FolderOf(swap.to)});
+      } else if (IsDeltaLog(swap.from)) {
+        RaiseRevision(swap.name);
       } else if (database_
                      .Run(fmt::format("UPDATE iceberg_tables SET metadata_location = ?4, "
                                       "previous_metadata_location = ?3 WHERE {} RETURNING 1",
@@ -210,13 +232,20 @@ void PointerStore::Swap(std::span<const PointerSwap> swaps) {
   });
 }
 
+void PointerStore::RaiseRevision(const TableName& name) {
+  database_.Run(
+      "UPDATE tarn_delta_tables SET revision = revision + 1 WHERE table_namespace = ? AND "
+      "table_name = ?",
+      {name.space, name.name});
+}
+
 void PointerStore::Rename(const Pointer& pointer, const TableName& to) {
   database_.Transact([&] {
     RequireFreeName(to);
     if (database_
-            .Run(fmt::format("UPDATE iceberg_tables SET table_namespace = ?4, table_name = ?5 "
-                             "WHERE {} RETURNING 1",
-                             kIsPointer),
+            .Run(fmt::format(
+                     "UPDATE {} SET table_namespace = ?4, table_name = ?5 WHERE {} RETURNING 1",
+                     TableFor(pointer), kIsPointer),
                  {pointer.name.space, pointer.name.name, pointer.metadata_file,
                   RequireNamespace(to.space), to.name})
             .empty()) {
@@ -229,7 +258,8 @@ void PointerStore::Drop(const Pointer& pointer, bool remember) {
   const Values key = {pointer.name.space, pointer.name.name, pointer.metadata_file};
   database_.Transact([&] {
     if (database_
-            .Run(fmt::format("DELETE FROM iceberg_tables WHERE {} RETURNING 1", kIsPointer), key)
+            .Run(fmt::format("DELETE FROM {} WHERE {} RETURNING 1", TableFor(pointer), kIsPointer),
+                 key)
             .empty())
       throw Moved(pointer.name);
     if (remember) database_.Run("INSERT INTO tarn_dropped VALUES (NULL, ?, ?, ?)", key);

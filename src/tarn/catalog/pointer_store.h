@@ -1,5 +1,5 @@
-// The catalog's database: which metadata file each name points at. The pointers are in the tables
-// of Iceberg's JDBC catalog, so other engines can open it. Names match in any letter case, the
+// The catalog's database: which metadata file each name points at. Iceberg's pointers are in the
+// tables of its JDBC catalog, so other engines can open it. Names match in any letter case, the
 // exact one first. Thread-safe, and safe for several processes.
 #pragma once
 
@@ -17,11 +17,16 @@ namespace tarn {
 // What `tarn register` recorded.
 using Registration = iceberg::Provenance;
 
+bool IsDeltaLog(std::string_view metadata_file);
+
 struct Pointer {
+  bool is_delta() const { return IsDeltaLog(metadata_file); }
+
   TableName name;
-  std::string metadata_file;
+  std::string metadata_file;  // Of a Delta table, the folder of its log.
   bool is_view = false;
   Registration registration;
+  int64_t revision = 0;  // Of a Delta table. Tarn's commits raise it, since they move no pointer.
 };
 
 struct PointerSwap {
@@ -70,7 +75,8 @@ class PointerStore {
   // Throws unless `location` is clear of every table, dropped ones included, and tier folder.
   void RequireFreeLocation(const std::string& location, const Overlap& overlap = {});
 
-  // Moves all pointers or none. Throws kConflict if one is no longer at `from`.
+  // Moves all pointers or none, or for a Delta table notes that its log has. Throws kConflict if
+  // one is no longer at `from`.
   virtual void Swap(std::span<const PointerSwap> swaps);
 
   void Rename(const Pointer& pointer, const TableName& to);
@@ -81,6 +87,7 @@ class PointerStore {
 
  private:
   std::vector<Pointer> Select(std::string_view condition, const Values& parameters);
+  void RaiseRevision(const TableName& name);
   void RequireFreeName(const TableName& name);
   void Insert(const TableName& name, const std::string& metadata_file, bool is_view);
 

@@ -177,7 +177,7 @@ class CommandLine {
     CLI::App& command = TableCommand(
         "load", "Append CSV, TSV, JSON or Parquet files to a table, creating it if needed",
         [this](const Environment& env) {
-          if (format_ == "delta") throw Unsupported("the format delta is not supported yet");
+          if (!format_.empty()) load_.properties[std::string(property::kTableType)] = format_;
           load_.table = table_;
           return RunLoad(env, load_);
         });

@@ -6,6 +6,7 @@
 #include <parquet_reader.hpp>
 
 #include "tarn/base/error.h"
+#include "tarn/base/text.h"
 #include "tarn/engine/duck_types.h"
 
 namespace tarn {
@@ -80,10 +81,6 @@ ColumnMapper::ColumnMapper(duckdb::ParquetReader& reader, const Table& table, co
     : reader_(reader), table_(table), file_(file) {
   has_ids_ = std::ranges::any_of(reader.root_schema->children,
                                  [&](const auto& column) { return StoredId(column).has_value(); });
-  if (!has_ids_ && table.name_mapping().empty()) {
-    throw Corrupt("the file has no field ids, and the table has no name mapping")
-        .Hint("set the table property '{}'", property::kNameMapping);
-  }
 }
 
 std::optional<FieldId> ColumnMapper::StoredId(const ParquetColumnSchema& column) const {
@@ -99,12 +96,28 @@ Mapping ColumnMapper::Map(const Field& column) {
   return MapField(column, reader_.root_schema->children, table_.name_mapping());
 }
 
-Mapping ColumnMapper::MapField(const Field& field, Columns& columns, const NameMapping& names) {
+ColumnMapper::Columns::iterator ColumnMapper::Find(const Field& field, Columns& columns,
+                                                   const NameMapping& names) const {
+  if (field.stored.is_found_by_name) {
+    const auto exact = std::ranges::find(columns, field.stored_name(), &ParquetColumnSchema::name);
+    if (exact != columns.end()) return exact;
+    return std::ranges::find_if(columns, [&](const ParquetColumnSchema& column) {
+      return EqualsIgnoreCase(column.name, field.stored_name());
+    });
+  }
+  if (!has_ids_ && table_.name_mapping().empty()) {
+    throw Corrupt("the file has no field ids, and the table has no name mapping")
+        .Hint("set the table property '{}'", property::kNameMapping);
+  }
   const auto mapped = has_ids_ ? names.end() : std::ranges::find(names, field.id, &MappedField::id);
-  const auto found = std::ranges::find_if(columns, [&](const ParquetColumnSchema& column) {
+  return std::ranges::find_if(columns, [&](const ParquetColumnSchema& column) {
     return has_ids_ ? StoredId(column) == field.id
                     : mapped != names.end() && std::ranges::contains(mapped->names, column.name);
   });
+}
+
+Mapping ColumnMapper::MapField(const Field& field, Columns& columns, const NameMapping& names) {
+  const auto found = Find(field, columns, names);
   if (found == columns.end() || field.type.id == TypeId::kUnknown)
     return {.constant = Absent(field)};
   return MapColumn(field, columns, found - columns.begin(), NamesBelow(names, field.id));
@@ -144,7 +157,7 @@ Mapping ColumnMapper::MapColumn(const Field& field, Columns& columns, size_t ind
 
 duckdb::Value ColumnMapper::Absent(const Field& field) const {
   for (const auto& [partition, value] :
-       std::views::zip(table_.specs().at(file_.spec_id).fields, file_.partition)) {
+       std::views::zip(table_.Spec(file_.spec_id).fields, file_.partition)) {
     if (partition.source == field.id && partition.transform.kind == Transform::kIdentity) {
       return DuckValue(partition.source_type, value).DefaultCastAs(DuckType(field.type));
     }

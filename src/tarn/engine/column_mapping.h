@@ -1,4 +1,5 @@
-// Finds a table's fields in one Parquet file by id, and reshapes what is read to their types.
+// Finds a table's fields in one Parquet file by id or name, and reshapes what is read to their
+// types.
 #pragma once
 
 #include <optional>
@@ -26,7 +27,7 @@ struct Mapping {
 
 class ColumnMapper {
  public:
-  // Keeps the references. Throws if the file has no field ids and the table no name mapping.
+  // Keeps the references.
   ColumnMapper(duckdb::ParquetReader& reader, const Table& table, const DataFile& file);
 
   // Also tells the reader which type to give the column, where it has a choice.
@@ -36,6 +37,7 @@ class ColumnMapper {
   using Columns = duckdb::vector<duckdb::ParquetColumnSchema>;
 
   std::optional<FieldId> StoredId(const duckdb::ParquetColumnSchema& column) const;
+  Columns::iterator Find(const Field& field, Columns& columns, const NameMapping& names) const;
   Mapping MapField(const Field& field, Columns& columns, const NameMapping& names);
   Mapping MapColumn(const Field& field, Columns& columns, size_t index, const NameMapping& names);
   duckdb::Value Absent(const Field& field) const;

@@ -7,9 +7,10 @@
 namespace tarn {
 
 bool CopiesOnWrite(const Table& table, std::string_view verb) {
-  // Iceberg's default. Tables that Tarn creates say merge-on-read.
-  return GetText(table.properties(), fmt::format("write.{}.mode", verb), "copy-on-write") !=
-         "merge-on-read";
+  const WriteRules rules = table.rules();
+  return !rules.takes_position_deletes ||
+         GetText(table.properties(), fmt::format("write.{}.mode", verb),
+                 rules.copies_by_default ? "copy-on-write" : "merge-on-read") != "merge-on-read";
 }
 
 void DeleteRows(Engine& engine, const Table& table, std::vector<RowDeletion> deletions,

@@ -45,7 +45,7 @@ ScanPlan ScanSource::Plan(const Predicate& filter) const {
   if (!fixed_) return table_->Plan(point_, filter);
   ScanPlan plan{{}, fixed_->total_files, fixed_->total_bytes};
   for (const FileTask& task : fixed_->tasks) {
-    if (MightMatch(filter, *task.file, table_->specs().at(task.file->spec_id)))
+    if (MightMatch(filter, *task.file, table_->Spec(task.file->spec_id)))
       plan.tasks.push_back(task);
   }
   return plan;

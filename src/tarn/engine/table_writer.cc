@@ -88,7 +88,10 @@ std::vector<PartitionRows> DivideRows(const Table& table, const Batch& batch) {
 
 std::unique_ptr<RollingWriter> TableWriter::Open(const Values& partition) const {
   return std::make_unique<RollingWriter>(files_, layout_, [this, partition] {
-    return DataFile{.path = table_.NewDataPath(table_.spec(), partition),
+    return DataFile{.content = content_,
+                    .path = content_ == Content::kChanges
+                                ? table_.NewChangesPath(partition)
+                                : table_.NewDataPath(table_.spec(), partition),
                     .spec_id = table_.spec().id,
                     .partition = partition,
                     .sort_order_id = sort_order_id_};

@@ -31,6 +31,8 @@ class TableWriter {
 
   // Declares that the rows arrive in the table's sort order.
   void MarkSorted() { sort_order_id_ = table_.sort_order().id; }
+  // Makes it write files of changes, and no data files.
+  void MarkChanges() { content_ = Content::kChanges; }
 
   void Append(Batch batch);
 
@@ -48,6 +50,7 @@ class TableWriter {
   int threads_;
   int64_t budget_;
   std::optional<int> sort_order_id_;
+  Content content_ = Content::kData;
   std::vector<Batch> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;

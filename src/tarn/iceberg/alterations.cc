@@ -97,8 +97,26 @@ class Alterer {
     Apply(update::SetDefaultSortOrder{kLastAdded});
   }
 
+  void operator()(const alter::SetClustering& change) {
+    std::vector<std::string> ids;
+    for (const FieldId id : BindClustering(table_.schema(), change.columns))
+      ids.push_back(std::to_string(id));
+    const std::string key(property::kClusteringIds);
+    if (!ids.empty()) {
+      Apply(update::SetProperties{{{key, Join(ids, ",")}}});
+    } else if (table_.properties.contains(key)) {
+      Apply(update::RemoveProperties{{key}});
+    }
+  }
+
+  void operator()(const alter::SetConstraint&) {
+    throw Unsupported("{} is an Iceberg table, whose only constraint is NOT NULL",
+                      name_.ToString());
+  }
+
   void operator()(const alter::SetProperties& change) {
     Properties set = change.set;
+    TakeTableType(set, kFormat);
     if (set.contains(property::kFormatVersion)) {
       const auto version = static_cast<int>(GetNumber(set, property::kFormatVersion, 0));
       if (version == 1)
@@ -165,6 +183,7 @@ class Alterer {
     for (const Term& term : definition.partitioning) AddPartitionField(spec, term);
     SetSpec(std::move(spec));
     (*this)(alter::SetSortOrder{});
+    (*this)(alter::SetClustering{definition.clustering});
   }
 
  private:
@@ -199,6 +218,7 @@ class Alterer {
     }
     for (const SortField& field : table_.sort_order().fields)
       require(field.source, "sorted", "WRITE UNORDERED");
+    for (const FieldId key : ClusteringOf(table_)) require(key, "clustered", "CLUSTER BY");
     SetSchema(std::move(schema));
   }
 
@@ -276,6 +296,17 @@ class Alterer {
 };
 
 }  // namespace
+
+std::vector<FieldId> ClusteringOf(const TableMetadata& table) {
+  std::vector<FieldId> keys;
+  for (const std::string& id :
+       Split(GetText(table.properties, property::kClusteringIds, ""), ',')) {
+    // Another engine may have dropped the column.
+    if (const auto key = ParseNumber<FieldId>(id); key && table.schema().IsScalar(*key))
+      keys.push_back(*key);
+  }
+  return keys;
+}
 
 Properties DefaultProperties() {
   Properties defaults = {{std::string(property::kCodec), "zstd"},

@@ -5,6 +5,11 @@
 
 namespace tarn::iceberg {
 
+inline constexpr std::string_view kFormat = "iceberg";
+
+// The format has no clustering, so a property holds the keys, by id, which outlasts a rename.
+std::vector<FieldId> ClusteringOf(const TableMetadata& table);
+
 // What a new table has unless its creator says otherwise.
 Properties DefaultProperties();
 

@@ -91,19 +91,9 @@ std::optional<Bookmark> BookmarkOfHead(const TableMetadata& table, const std::st
 std::string MoveBookmark(const TableMetadata& table, const Advance& advance, Snapshot* snapshot,
                          int64_t now_ms) {
   const std::string key = BookmarkKey(advance.source);
-  StoredBookmark stored{{advance.incarnation}};
-  const StoredBookmark old = ParseBookmark(table.properties, key).value_or(stored);
-  if (!advance.is_reset) {
-    stored = old;
-  } else if (old.bookmark.incarnation == advance.incarnation) {
-    stored.bookmark.starts =
-        old.bookmark.offsets == old.bookmark.starts ? advance.to : old.bookmark.starts;
-  }
-  if (stored.bookmark.incarnation != advance.incarnation || IsRolledBack(table, stored))
-    throw Conflict("the table was rolled back, or {} was created again", advance.source);
-  if (!advance.is_reset)
-    RequireUnmoved(stored.bookmark.offsets, advance.from, advance.to, advance.source);
-  for (const auto& [partition, offset] : advance.to) stored.bookmark.offsets[partition] = offset;
+  StoredBookmark stored;
+  if (!advance.is_reset) stored = ParseBookmark(table.properties, key).value_or(stored);
+  stored.bookmark = Advanced(ReadBookmark(table, advance.source), advance);
   stored.bookmark.time_ms = now_ms;
   const Snapshot* anchor = snapshot == nullptr && advance.is_reset
                                ? table.FindSnapshot(table.Head(std::string(kMainBranch)))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "tarn/base/calendar.h"
 #include "tarn/base/error.h"
@@ -45,6 +46,19 @@ std::vector<std::string> RefsOf(const Alteration& alteration) {
       alteration);
 }
 
+std::vector<FileTask> Without(const std::vector<FileTask>& tasks,
+                              const std::vector<FileTask>& others) {
+  const auto key = [](const FileTask& task) {
+    std::set<std::string> parts = {task.file->path};
+    for (const FilePtr& deletes : task.deletes) parts.insert(deletes->Identity());
+    return parts;
+  };
+  const auto known = others | std::views::transform(key) | std::ranges::to<std::set>();
+  return tasks |
+         std::views::filter([&](const FileTask& task) { return !known.contains(key(task)); }) |
+         std::ranges::to<std::vector>();
+}
+
 bool SameLayout(const TableMetadata& a, const TableMetadata& b) {
   const auto ids = [](const TableMetadata& t) {
     return std::tuple(t.current_schema_id, t.last_column_id, t.default_spec_id, t.last_partition_id,
@@ -65,6 +79,7 @@ IcebergTable::IcebergTable(std::shared_ptr<Home> home, TableDefinition definitio
                            const std::string& uuid)
     : home_(std::move(home)), draft_(nullptr) {
   definition.location = home_->location;
+  if (definition.partitioning.empty()) definition.partitioning = definition.usual_partitioning;
   Define(draft_, definition, uuid);
 }
 
@@ -76,7 +91,7 @@ std::string IcebergTable::Locate(const std::string& path) const {
 }
 
 std::vector<std::pair<std::string, std::string>> IcebergTable::Facts() const {
-  return {{"format", "iceberg"},
+  return {{"format", std::string(kFormat)},
           {"format_version", std::to_string(format_version())},
           {"uuid", metadata().uuid},
           {"location", location()},
@@ -141,8 +156,20 @@ ScanPlan IcebergTable::Plan(const ReadPoint& point, const Predicate& filter) con
 }
 
 std::optional<Listing> IcebergTable::Inspect(std::string_view what, const ReadPoint& point) const {
-  return MetadataTable(what, metadata(), base_.file, metadata().FindSnapshot(point.snapshot),
-                       home_->manifests);
+  return MetadataTable(what, *this, point);
+}
+
+FileChanges IcebergTable::ChangesOf(const Version& version,
+                                    const std::shared_ptr<const Schema>& schema) const {
+  if (!version.changes_rows) return {};
+  const auto before = Plan({version.parent, schema}, {}).tasks;
+  const auto after = Plan({version.id, schema}, {}).tasks;
+  return {Without(before, after), Without(after, before)};
+}
+
+bool IcebergTable::has_bookmarks() const {
+  const auto first = properties().lower_bound(kBookmarkPrefix);
+  return first != properties().end() && first->first.starts_with(kBookmarkPrefix);
 }
 
 void IcebergTable::RequireOwnership() const {

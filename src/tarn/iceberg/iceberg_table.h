@@ -5,6 +5,7 @@
 #include <map>
 
 #include "tarn/base/clock.h"
+#include "tarn/iceberg/alterations.h"
 #include "tarn/iceberg/bookmarks.h"
 #include "tarn/iceberg/commit.h"
 #include "tarn/iceberg/file_graph.h"
@@ -47,13 +48,18 @@ class IcebergTable final : public Table {
   std::string id() const override;
   bool is_registered() const override { return home_->provenance.is_registered; }
   const Schema& schema() const override { return metadata().schema(); }
-  const PartitionSpecs& specs() const override { return metadata().specs; }
+  const PartitionSpec& Spec(int id) const override { return metadata().Spec(id); }
   const PartitionSpec& spec() const override { return metadata().spec(); }
   const SortOrder& sort_order() const override { return metadata().sort_order(); }
   const Properties& properties() const override { return metadata().properties; }
+  std::vector<FieldId> clustering() const override { return ClusteringOf(metadata()); }
+  Properties ImpliedProperties() const override {
+    return {{std::string(property::kFormatVersion), std::to_string(format_version())}};
+  }
   const NameMapping& name_mapping() const override { return name_mapping_; }
   const StorePtr& store() const override { return home_->store; }
-  int format_version() const override { return metadata().format_version; }
+  std::string_view format() const override { return kFormat; }
+  WriteRules rules() const override { return {}; }
   bool has_row_lineage() const override { return format_version() >= 3; }
   std::shared_ptr<const Schema> SchemaWith(FieldId field) const override {
     return metadata().SchemaWith(field);
@@ -61,8 +67,10 @@ class IcebergTable final : public Table {
   std::vector<std::pair<std::string, std::string>> Facts() const override;
 
   std::vector<Version> versions() const override;
+  bool is_blank() const override { return !Head().snapshot; }
   std::map<std::string, Ref> refs() const override;
   ReadPoint Resolve(const AsOf& when) const override;
+  bool has_bookmarks() const override;
   std::optional<Bookmark> BookmarkOf(const std::string& source) const override {
     return ReadBookmark(metadata(), source);
   }
@@ -70,6 +78,8 @@ class IcebergTable final : public Table {
     return BookmarkOfHead(metadata(), source);
   }
   ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const override;
+  FileChanges ChangesOf(const Version& version,
+                        const std::shared_ptr<const Schema>& schema) const override;
   RowSet DeletedPositions(const FileTask& task) const override { return home_->deletes.Read(task); }
   std::optional<Listing> Inspect(std::string_view what, const ReadPoint& point) const override;
 
@@ -79,7 +89,7 @@ class IcebergTable final : public Table {
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;
   void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
                     Change& change) const override {
-    WritePositionDeletes(*this, deletions, files, change);
+    WritePositionDeletes(*this, /*as_vectors=*/format_version() >= 3, deletions, files, change);
   }
   TablePtr Stage(Change change, std::shared_ptr<PendingFiles> files) const override;
   TablePtr Stage(const Alteration& alteration) const override;
@@ -88,6 +98,7 @@ class IcebergTable final : public Table {
   }
 
   const TableMetadata& metadata() const { return draft_.metadata(); }
+  int format_version() const { return metadata().format_version; }
   const std::shared_ptr<Home>& home() const { return home_; }
   const StoredMetadata& base() const { return base_; }
 

@@ -14,7 +14,7 @@ namespace {
 FilePtr WriteDeleteFile(const Table& table, const FileLayout& layout, const RowDeletion& deletion,
                         ObjectStore& files) {
   const DataFile& data = *deletion.task.file;
-  std::string path = table.NewDataPath(table.specs().at(data.spec_id), data.partition);
+  std::string path = table.NewDataPath(table.Spec(data.spec_id), data.partition);
   path.insert(path.rfind('.'), "-deletes");
   FileWriter out(files, layout,
                  {.content = Content::kPositionDeletes,
@@ -80,10 +80,10 @@ RowSet PositionDeleteReader::Read(const FileTask& task) {
   return positions;
 }
 
-void WritePositionDeletes(const Table& table, std::span<const RowDeletion> deletions,
-                          ObjectStore& files, Change& change) {
+void WritePositionDeletes(const Table& table, bool as_vectors,
+                          std::span<const RowDeletion> deletions, ObjectStore& files,
+                          Change& change) {
   if (deletions.empty()) return;
-  const bool as_vectors = table.format_version() >= 3;
   std::vector<RowDeletion> merged;
   for (const auto& [task, positions] : deletions) {
     FileTask absorbed{task.file};

@@ -27,7 +27,8 @@ class PositionDeleteReader {
 };
 
 // As Table::WriteDeletes. A data file ends up with one delete file of its own.
-void WritePositionDeletes(const Table& table, std::span<const RowDeletion> deletions,
-                          ObjectStore& files, Change& change);
+void WritePositionDeletes(const Table& table, bool as_vectors,
+                          std::span<const RowDeletion> deletions, ObjectStore& files,
+                          Change& change);
 
 }  // namespace tarn::iceberg

@@ -141,7 +141,7 @@ std::vector<FileTask> PlanAppends(const IcebergTable& table, SnapshotId start, S
 }  // namespace
 
 RestScan::RestScan(const IcebergTable& table, const Json& request)
-    : specs_(table.specs()), filter_(Optional<Json>(request, "filter").value_or(true)) {
+    : specs_(table.metadata().specs), filter_(Optional<Json>(request, "filter").value_or(true)) {
   const auto snapshot = Optional<SnapshotId>(request, "snapshot-id");
   const auto start = Optional<SnapshotId>(request, "start-snapshot-id");
   const auto end = Optional<SnapshotId>(request, "end-snapshot-id");

@@ -224,7 +224,7 @@ PackedFiles BinPack(const RewriteRequest& request) {
       const DataFile& like = *unit.pieces[0].task->file;
       if (!out) {
         out.emplace(request.files, packer.output(), [&table, &like] {
-          return DataFile{.path = table.NewDataPath(table.specs().at(like.spec_id), like.partition),
+          return DataFile{.path = table.NewDataPath(table.Spec(like.spec_id), like.partition),
                           .spec_id = like.spec_id,
                           .partition = like.partition};
         });

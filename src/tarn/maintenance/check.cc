@@ -81,7 +81,7 @@ void CheckRows(Engine& engine, const Table& table, const Schema& schema, const F
   std::vector<ColumnCheck> columns;
   ForEachField(schema.fields, [&](const Field& field) {
     if (IsStored(field) && schema.IsScalar(field.id))
-      columns.emplace_back(schema, field, *file, table.specs().at(file->spec_id));
+      columns.emplace_back(schema, field, *file, table.Spec(file->spec_id));
   });
   int64_t rows = 0;
   RowReader(engine, table, schema.fields).Read({file}, [&](const Batch& batch) {
@@ -100,13 +100,18 @@ struct Encounter {
   FilePtr target;  // A data file that these deletes apply to.
 };
 
+void CheckSize(ObjectStore& store, const DataFile& file) {
+  // Opening it would bring a cold file back to the Frequent tier.
+  const auto object = store.Stat(file.path);
+  if (!object) throw NotFound("cannot open {}: No such file or directory", file.path);
+  // Of some deletion vectors only the end is known, and others may follow in the file.
+  if (file.format == kDeltaVectorFormat ? object->size < file.size : object->size != file.size)
+    throw Corrupt("it has {} bytes, but the table records {}", object->size, file.size);
+}
+
 void CheckFile(Engine& engine, const Table& table, const Encounter& encounter, bool deep) {
   const DataFile& file = *encounter.file;
-  // Opening it would bring a cold file back to the Frequent tier.
-  const auto object = table.store()->Stat(file.path);
-  if (!object) throw NotFound("cannot open {}: No such file or directory", file.path);
-  if (object->size != file.size)
-    throw Corrupt("it has {} bytes, but the table records {}", object->size, file.size);
+  if (!file.is_inline()) CheckSize(*table.store(), file);
   if (!deep) return;
   if (file.format == kParquetFormat) SourceFile(table.store()->Open(file.path)).VerifyChecksums();
   if (file.content == Content::kData) CheckRows(engine, table, *encounter.schema, encounter.file);

@@ -6,12 +6,16 @@
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/engine/curve.h"
+#include "tarn/storage/location.h"
 #include "tarn/table/pruning.h"
 
 namespace tarn {
 namespace {
 
 constexpr std::array<std::string_view, 4> kStrategyNames = {"auto", "binpack", "sort", "z-order"};
+
+constexpr std::string_view kCubeMark = "-cube";
+constexpr size_t kCubeDigits = 8;
 
 // Divides at each `separator` that is not in double quotes or backquotes.
 std::vector<std::string> SplitUnquoted(std::string_view text, char separator) {
@@ -95,7 +99,12 @@ Clustering Clustering::Of(const Table& table, Strategy strategy, std::string_vie
   if (strategy == Strategy::kBinpack) return result;
   const Schema& schema = table.schema();
   const std::vector<std::string> items = SplitColumns(columns);
-  if (items.empty() || items == SortOrderColumns(table)) {
+  const std::vector<FieldId> clustering = table.clustering();
+  result.is_liquid = items.empty() && strategy != Strategy::kSort && !clustering.empty();
+  if (result.is_liquid) {
+    for (const FieldId key : clustering) result.keys.push_back({key});
+    strategy = clustering.size() > 1 ? Strategy::kZOrder : Strategy::kSort;
+  } else if (items.empty() || items == SortOrderColumns(table)) {
     result.keys = table.sort_order().fields;
     std::erase_if(result.keys, [&](const SortField& key) { return !schema.IsScalar(key.source); });
   } else {
@@ -121,12 +130,29 @@ Clustering Clustering::Of(const Table& table, Strategy strategy, std::string_vie
     identity += fmt::format("{} {} {} {},", key.source, key.transform.Name(), key.descending,
                             key.nulls_first);
   }
-  result.tag = fmt::format("-{}{}.", NameOf(result.strategy)[0], Sha256(identity).substr(0, 8));
+  result.tag = fmt::format("-{}{}", NameOf(result.strategy)[0], Sha256(identity).substr(0, 8));
   return result;
 }
 
-std::string Clustering::Tagged(std::string path) const {
-  return orders_rows() ? path.replace(path.rfind('.'), 1, tag) : path;
+// At the end of the name's first part, since a format may read the others.
+std::string Clustering::Tagged(std::string path, const std::string& cube) const {
+  return path.insert(path.find_first_of("._", path.rfind('/')), cube + tag);
+}
+
+std::string Clustering::NewCube() const {
+  return is_liquid ? std::string(kCubeMark) + NewUuid().substr(0, kCubeDigits) : "";
+}
+
+std::string_view Clustering::CubeOf(const DataFile& file) const {
+  const std::string_view name = BaseName(file.path);
+  const size_t mark = name.find(kCubeMark);
+  return is_liquid && mark != std::string_view::npos
+             ? name.substr(mark, kCubeMark.size() + kCubeDigits)
+             : "";
+}
+
+bool Clustering::IsInOrder(const DataFile& file) const {
+  return IsTagged(file) || !CubeOf(file).empty() || (is_liquid && file.is_clustered);
 }
 
 bool Clustering::IsTagged(const DataFile& file) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
@@ -29,11 +30,17 @@ class PartitionPlanner {
           .is_oversized = file.size > policy.target_size * 9 / 5 && file.rows >= 1000 &&
                           file.size / file.rows * 200 < policy.target_size,
           .has_deletes = std::ssize(task->deletes) >= policy.min_deletes,
-          .is_unordered = order.orders_rows() && !order.IsTagged(file) &&
+          .is_unordered = order.orders_rows() && !order.IsInOrder(file) &&
                           !(trusts_writers && file.sort_order_id == order.sort_order_id),
           // A new spec is no reason to rewrite a whole table unasked.
           .is_forced = policy.takes_all || (file.spec_id != policy.spec_id && !policy.patience)};
-      if (candidate.is_small || candidate.MustGo()) candidates_.push_back(candidate);
+      if (candidate.is_small || candidate.MustGo()) {
+        candidates_.push_back(candidate);
+      } else if (const std::string_view cube = order.CubeOf(file);
+                 !cube.empty() && order.IsTagged(file)) {
+        cubes_[cube].tasks.push_back(*task);
+        cubes_[cube].bytes += file.size;
+      }
     }
   }
 
@@ -61,6 +68,7 @@ class PartitionPlanner {
       group.bytes += candidate.task->file->size;
     }
     group.reason = Reason() + (is_settled ? ", settled" : "");
+    if (Count(&Candidate::is_unordered) > 0) JoinSmallCubes(group);
     return group;
   }
 
@@ -106,6 +114,22 @@ class PartitionPlanner {
     }
   }
 
+  // A filter reads part of every cube, so new rows take along the cubes that are not much larger
+  // than they. Sizes then grow in steps, there are few cubes, and a row is rewritten few times.
+  void JoinSmallCubes(CompactionGroup& group) const {
+    auto cubes = cubes_ | std::views::values | std::ranges::to<std::vector>();
+    std::ranges::sort(cubes, {}, &CompactionGroup::bytes);
+    int64_t files = 0;
+    for (const CompactionGroup& cube : cubes) {
+      if (cube.bytes > group.bytes * 3 / 2 || group.bytes + cube.bytes > policy_.largest_group)
+        break;
+      std::ranges::copy(cube.tasks, std::back_inserter(group.tasks));
+      group.bytes += cube.bytes;
+      files += std::ssize(cube.tasks);
+    }
+    if (files > 0) group.reason += ", " + Counted(files, "poorly clustered file");
+  }
+
   std::string Reason() const {
     std::vector<std::string> reasons;
     const auto add = [&](int64_t count, std::string_view noun, std::string_view rest = "") {
@@ -122,6 +146,7 @@ class PartitionPlanner {
   const CompactionPolicy& policy_;
   const Timeline& timeline_;
   std::vector<Candidate> candidates_;
+  std::map<std::string_view, CompactionGroup> cubes_;  // Without the candidates.
   int64_t written_ms_ = 0;
   int64_t rewritten_ms_ = INT64_MIN / 2;
 };
@@ -151,6 +176,7 @@ Timeline::Timeline(std::span<const Version> versions, int64_t now_ms)
 }
 
 int64_t Timeline::AddedMs(const DataFile& file) const {
+  if (file.added_ms) return std::min(*file.added_ms, now_ms_);
   const auto found = times_.find(file.added_by);
   return std::min(found != times_.end() ? found->second : oldest_ms_, now_ms_);
 }

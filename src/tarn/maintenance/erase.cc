@@ -51,6 +51,7 @@ class Eraser {
     NameRefs();
     NameFiles();
     NameOutsideFolders();
+    NameViews();
     NameDeadLetters();
     NameVersions();
     job_.catalog().records().Add(
@@ -113,7 +114,7 @@ class Eraser {
           *table, reader, piece, [&](Batch batch) { writer.Append(std::move(batch)); },
           traces_.RowsOf(*piece.task->file));
     }
-    Change change{.kind = Change::kModify, .added = writer.Finish()};
+    Change change{.kind = Change::kModify, .added = writer.Finish(), .verb = "delete"};
     for (const FileTask& task : tasks) change.removed.push_back(task.file);
     job_.Commit(table->Stage(std::move(change), files));
     report_.rows += rows;
@@ -126,7 +127,7 @@ class Eraser {
     const ExpiryReport expiry = tarn::Expire(
         job_,
         [&](const Table& table) {
-          alter::Expire plan;
+          alter::Expire plan{.erases = true};
           std::set<SnapshotId> tainted = Tainted(table);
           for (const std::set<SnapshotId> all = tainted; const auto& [name, ref] : table.refs()) {
             if (!all.contains(ref.snapshot) || (name == kMainBranch && dry_run)) continue;
@@ -168,8 +169,9 @@ class Eraser {
         return BaseName(file.location).contains(extension);
       };
       const bool is_trace = std::ranges::binary_search(traces, file.location);
-      if (!is_trace && (is(".crc") || (is(".metadata.json") && quoting_.empty()) ||
-                        (is(".parquet") && !traces_.MightBeIn(file))))
+      if (!is_trace &&
+          (is(".crc") || is("deletion_vector") || (is(".metadata.json") && quoting_.empty()) ||
+           (is(".parquet") && !traces_.MightBeIn(file))))
         continue;
       const bool is_ours =
           is(".parquet") || is(".avro") || is(".puffin") || is(".stats") || is(".metadata.json");
@@ -209,6 +211,20 @@ class Eraser {
       report_.remaining.push_back({"outside-folder", folder,
                                    "the table writes there, and Tarn deletes nothing there; delete "
                                    "the files that the table no longer refers to"});
+  }
+
+  void NameViews() {
+    const auto graph = job_.table()->files();
+    const std::vector<std::string> traces = traces_.Locations();
+    for (const std::string& file : graph->Roots()) {
+      if (std::ranges::binary_search(traces, job_.table()->Locate(file)))
+        report_.remaining.push_back(
+            {"kept-file", file, "a stopped view of the table reads it; turn that off, and vacuum"});
+    }
+    for (const std::string& folder : graph->LastingQuotes())
+      report_.remaining.push_back({"view-metadata", folder,
+                                   "it names the table's partitions; if their values must go too, "
+                                   "copy the table and purge it"});
   }
 
   void NameRefs() {

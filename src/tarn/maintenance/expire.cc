@@ -16,10 +16,9 @@ std::vector<SnapshotId> AllBut(const Table& table, std::span<const SnapshotId> l
 
 // What the snapshots hold, and the superseded metadata, with their sizes.
 std::map<std::string, int64_t> Candidates(const Listed& listed,
+                                          std::unordered_map<std::string, int64_t>& sizes,
                                           std::span<const SnapshotId> snapshots) {
   const Table& table = *listed.table;
-  std::unordered_map<std::string, int64_t> sizes;
-  for (const ObjectInfo& object : listed.objects) sizes[object.location] = object.size;
   std::map<std::string, int64_t> files;
   const auto add_metadata = [&](const std::string& path) {
     files[table.Locate(path)] = sizes[table.Locate(path)];
@@ -41,8 +40,10 @@ ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& pla
   const auto is_inside = [&](const std::string& location) {
     return IsSafelyWithin(location, {&table.location(), 1});
   };
-  const auto candidates =
-      options.deletes_files ? Candidates(listed, plan.snapshots) : std::map<std::string, int64_t>();
+  std::unordered_map<std::string, int64_t> sizes;
+  for (const ObjectInfo& object : listed.objects) sizes[object.location] = object.size;
+  const auto candidates = options.deletes_files ? Candidates(listed, sizes, plan.snapshots)
+                                                : std::map<std::string, int64_t>();
   std::optional<NeededFiles> needed;
   if (!candidates.empty()) {
     needed.emplace(table, AllBut(table, plan.snapshots));
@@ -61,6 +62,12 @@ ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& pla
     if (needed) needed->Add(*committed, AllBut(*committed, IdsOf(table.versions())));
     std::erase_if(report.deleted,
                   [&](const ObjectInfo& file) { return needed->Contains(file.location); });
+    // Metadata that only the expired snapshots held up.
+    for (const std::string& location :
+         options.deletes_files ? committed->files()->Explain({}) : std::vector<std::string>()) {
+      if (sizes.contains(location) && !std::ranges::contains(listed.superseded, location))
+        report.deleted.push_back({location, sizes.at(location)});
+    }
   }
   job.Delete(LocationsOf(report.deleted));
   return report;

@@ -76,9 +76,9 @@ alter::Expire PlanExpiry(std::span<const Version> versions, const std::map<std::
     int64_t length = std::max(ref.min_snapshots.value_or(policy.min_snapshots),
                               policy.keeps_markers ? LengthWithMarkers(line, now_ms) : 0);
     // One snapshot with a wrong time does not take its young ancestors with it.
-    for (int64_t i = length; i < std::ssize(line); ++i) {
+    for (int64_t i = 0; i < std::ssize(line); ++i) {
       if (is_within(*line[i], ref.max_snapshot_age_ms.value_or(policy.max_snapshot_age_ms)))
-        length = i + 1;
+        length = std::max(length, i + 1 + policy.counts_from_successor);
     }
     for (int64_t i = 0; const Version* version : line)
       (i++ < length ? kept : led_to).insert(version->id);

@@ -158,8 +158,7 @@ class Diagnosis {
     if (sizes.size() < 3 || health_.partition_skew < 10) return;
     Find("partition-skew", sizes.size() >= 10 && 2 * most > health_.rows,
          fmt::format("the partition {} has {:.0f} times the rows of the median one",
-                     table_.specs().at(file->spec_id).Describe(file->partition),
-                     health_.partition_skew),
+                     table_.Spec(file->spec_id).Describe(file->partition), health_.partition_skew),
          fmt::format("divide it with ALTER TABLE {} ADD PARTITION FIELD bucket(...), or partition "
                      "by another column",
                      name_));

@@ -9,9 +9,10 @@ namespace tarn {
 namespace {
 
 // A partition's folder may start with an underscore too.
-bool IsHidden(std::string_view inside) {
-  return std::ranges::any_of(Split(inside, '/'), [](const std::string& name) {
-    return name.starts_with('.') || (name.starts_with('_') && !name.contains('='));
+bool IsHidden(std::string_view inside, std::span<const std::string> swept) {
+  return std::ranges::any_of(Split(inside, '/'), [&](const std::string& name) {
+    return name.starts_with('.') ||
+           (name.starts_with('_') && !name.contains('=') && !std::ranges::contains(swept, name));
   });
 }
 
@@ -87,6 +88,7 @@ std::vector<ObjectInfo> Unreferenced(const Listed& listed) {
   std::unordered_set<std::string_view> present;
   for (const ObjectInfo& object : listed.objects) present.insert(object.location);
   const size_t prefix = Canonical(listed.table->location()).size();
+  const std::vector<std::string> swept = listed.table->files()->swept_folders();
   std::vector<ObjectInfo> unreferenced;
   for (const ObjectInfo& object : listed.objects) {
     if (BaseName(object.location) == "catalog.db")
@@ -95,7 +97,7 @@ std::vector<ObjectInfo> Unreferenced(const Listed& listed) {
     const auto companion = ChecksummedBy(object.location);
     if (companion && present.contains(*companion)) continue;
     if (!needed.Contains(object.location) &&
-        !IsHidden(companion.value_or(object.location).substr(prefix)))
+        !IsHidden(companion.value_or(object.location).substr(prefix), swept))
       unreferenced.push_back(object);
   }
   needed.RequireNoAlias(unreferenced,

@@ -64,6 +64,16 @@ std::string FromProperty(const OptimizerField& field, const Properties& properti
       "{}", std::max<int64_t>(GetNumber(properties, field.property, 0), 1) / field.property_unit);
 }
 
+// Other engines count on the time for which the table says that it keeps files.
+void KeepAtLeast(Optimizer& optimizer, std::optional<int64_t> least_ms) {
+  const bool is_retention = optimizer.type == OptimizerType::kRetention;
+  const char* field = is_retention ? "SnapshotRetentionDays" : "OrphanFileRetentionDays";
+  Optimizer::Setting& setting = optimizer.settings.at(field);
+  if (least_ms &&
+      (optimizer.Milliseconds(field) < least_ms || (is_retention && setting.source == "default")))
+    setting = {fmt::format("{}", static_cast<double>(*least_ms) / kDayMs), "property"};
+}
+
 void CheckFields(OptimizerType type, const OptimizerChange& change) {
   std::vector<std::string> problems = change.problems;
   std::vector<OptimizerField> known = FieldsOf(type);
@@ -128,6 +138,8 @@ Optimizer Optimizer::Of(const Catalog& catalog, const Scope& scope, const Table*
         setting = {value->second, each.kind()};
     }
   }
+  if (table != nullptr && type != OptimizerType::kCompaction)
+    KeepAtLeast(result, table->rules().file_retention_ms);
   return result;
 }
 
@@ -149,8 +161,10 @@ int64_t Optimizer::Milliseconds(std::string_view field) const {
 }
 
 RetentionPolicy Optimizer::retention(const Table& table) const {
-  return {Milliseconds("SnapshotRetentionDays"), Scaled(Number("SnapshotsToRetain")),
-          GetNumber(table.properties(), property::kMaxRefAge, INT64_MAX)};
+  return {.max_snapshot_age_ms = Milliseconds("SnapshotRetentionDays"),
+          .min_snapshots = Scaled(Number("SnapshotsToRetain")),
+          .max_ref_age_ms = GetNumber(table.properties(), property::kMaxRefAge, INT64_MAX),
+          .counts_from_successor = table.rules().file_retention_ms.has_value()};
 }
 
 OrphanPolicy Optimizer::orphans() const {

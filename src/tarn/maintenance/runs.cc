@@ -165,6 +165,15 @@ std::vector<std::pair<std::string, int64_t>> VacuumReport::Counts() const {
 
 VacuumReport Vacuum(Job& job, const VacuumRequest& request) {
   const auto turn = request.dry_run ? nullptr : TakeTurn(job);
+  if (const auto least_ms = job.table()->rules().file_retention_ms;
+      request.retain_ms && request.retain_ms < least_ms && !request.force && !request.dry_run) {
+    throw Invalid("a retention of {} is less than the {} for which {} promises to keep files",
+                  FormatDuration(*request.retain_ms), FormatDuration(*least_ms),
+                  job.table()->name().ToString())
+        .Hint(
+            "shorten its 'delta.deletedFileRetentionDuration', or if nothing reads or writes it, "
+            "add FORCE (--force)");
+  }
   if (const int64_t window_ms = OrphanPolicyOf(job, request).window_ms;
       window_ms < kSafeOrphanWindowMs && !request.force && !request.dry_run) {
     throw Invalid("a window of {} could delete the files of a writer that has yet to commit",

@@ -59,14 +59,15 @@ class GroupWriter {
     if (!out_ || TupleKey(partition) != partition_) {
       Close();
       partition_ = TupleKey(partition);
-      out_.emplace(request_.files, layout_,
-                   [&table = request_.table, &order = request_.policy.clustering, partition] {
-                     return DataFile{
-                         .path = order.Tagged(table.NewDataPath(table.spec(), partition)),
-                         .spec_id = table.spec().id,
-                         .partition = partition,
-                         .sort_order_id = order.sort_order_id};
-                   });
+      out_.emplace(
+          request_.files, layout_,
+          [&table = request_.table, &order = request_.policy.clustering, &cube = cube_, partition] {
+            return DataFile{.path = order.Tagged(table.NewDataPath(table.spec(), partition), cube),
+                            .spec_id = table.spec().id,
+                            .partition = partition,
+                            .sort_order_id = order.sort_order_id,
+                            .is_clustered = order.is_liquid};
+          });
     }
     for (const RowGroup& row_group : row_groups) out_->Append(row_group);
   }
@@ -80,6 +81,7 @@ class GroupWriter {
   const FileLayout& layout_;
   const DataFile& like_;
   SpillFile* trail_;
+  std::string cube_ = request_.policy.clustering.NewCube();
   std::optional<RollingWriter> out_;
   std::string partition_;
   SortedGroup result_;

@@ -85,7 +85,7 @@ void Traces::Examine(const RowSearch& search, std::span<const SnapshotId> snapsh
          const auto seen = seen_files_.find(file->path);
          if (file->content == Content::kPositionDeletes ||
              (seen != seen_files_.end() && (!is_live || seen->second.contains(&search))) ||
-             !MightMatch(search.filter(), *file, table->specs().at(file->spec_id)))
+             !MightMatch(search.filter(), *file, table->Spec(file->spec_id)))
            return;
          suspects.try_emplace(file->path, file, false).first->second.second |= is_live;
        }});
@@ -135,11 +135,8 @@ std::vector<std::string> Traces::Locations() const {
 }
 
 bool Traces::MightBeIn(const ObjectInfo& object) const {
-  const auto file =
-      std::make_shared<DataFile>(DataFile{.path = object.location,
-                                          .spec_id = job_.table()->specs().begin()->first,
-                                          .rows = 1,
-                                          .size = object.size});
+  const auto file = std::make_shared<DataFile>(DataFile{
+      .path = object.location, .spec_id = job_.table()->spec().id, .rows = 1, .size = object.size});
   try {
     return std::ranges::any_of(searches_, [&](const Era& era) {
       return era.search.Find({{file}}, job_.stop())[0].size() > 0;

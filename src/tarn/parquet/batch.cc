@@ -26,6 +26,24 @@ arrow::FieldVector ArrowFields(std::span<const Field> fields) {
   return result;
 }
 
+arrow::FieldVector StoredFields(std::span<const Field> fields) {
+  arrow::FieldVector result;
+  for (const Field& field : fields) {
+    if (!IsStored(field)) continue;
+    const Type& type = field.type;
+    const arrow::FieldVector children = StoredFields(type.fields);
+    auto stored = ArrowField(field)->WithName(field.stored_name());
+    if (type.id == TypeId::kStruct) stored = stored->WithType(arrow::struct_(children));
+    if (type.id == TypeId::kList) stored = stored->WithType(arrow::list(children[0]));
+    if (type.id == TypeId::kMap)
+      stored = stored->WithType(std::make_shared<arrow::MapType>(children[0], children[1]));
+    if (type.id == TypeId::kInt && type.width != 0)
+      stored = stored->WithType(type.width == 8 ? arrow::int8() : arrow::int16());
+    result.push_back(field.stored.has_id ? stored : stored->RemoveMetadata());
+  }
+  return result;
+}
+
 // The same layout without extension types, which have no builders.
 std::shared_ptr<arrow::DataType> StorageType(const std::shared_ptr<arrow::DataType>& type) {
   arrow::FieldVector fields;
@@ -126,6 +144,10 @@ std::shared_ptr<arrow::DataType> ArrowType(const Type& type) {
 
 std::shared_ptr<arrow::Schema> ArrowSchema(std::span<const Field> fields) {
   return arrow::schema(ArrowFields(fields));
+}
+
+std::shared_ptr<arrow::Schema> StoredArrowSchema(std::span<const Field> fields) {
+  return arrow::schema(StoredFields(fields));
 }
 
 BatchBuilder::BatchBuilder(std::vector<Field> fields)

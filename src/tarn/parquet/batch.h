@@ -24,6 +24,8 @@ inline bool IsStored(const Field& field) { return field.type.id != TypeId::kUnkn
 
 std::shared_ptr<arrow::DataType> ArrowType(const Type& type);
 std::shared_ptr<arrow::Schema> ArrowSchema(std::span<const Field> fields);
+// With the names, ids and integer widths that files have.
+std::shared_ptr<arrow::Schema> StoredArrowSchema(std::span<const Field> fields);
 
 // Builds a batch value by value.
 class BatchBuilder {

@@ -24,6 +24,14 @@ void CollectLeaves(const ArrayPtr& array, const Field& field, const std::string&
   if (field.required && array->null_count() > parent_nulls) {
     throw Invalid("column \"{}\" is NOT NULL, but a row has no value for it", name);
   }
+  if (field.type.id == TypeId::kInt && field.type.width != 0) {
+    const int32_t limit = 1 << (field.type.width - 1);
+    for (const auto value : static_cast<const arrow::Int32Array&>(*array)) {
+      if (value && (*value < -limit || *value >= limit))
+        throw Invalid("column \"{}\" is a {}, and cannot hold {}", name, ToString(field.type),
+                      *value);
+    }
+  }
   if (!field.type.is_nested()) return leaves.push_back(array);
   ArrayPtr parent = array;
   if (field.type.id != TypeId::kStruct) {

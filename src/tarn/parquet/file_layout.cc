@@ -12,7 +12,9 @@ namespace tarn {
 namespace {
 
 arrow::Compression::type CodecOf(const Properties& properties) {
-  const std::string name = Lower(GetText(properties, property::kCodec, "zstd"));
+  const std::string name = Lower(
+      GetText(properties, property::kCodec, GetText(properties, property::kDeltaCodec, "zstd")));
+  if (name == "none") return arrow::Compression::UNCOMPRESSED;
   // Arrow's LZ4 is Parquet's LZ4_RAW.
   if (name == "lz4" || name == "lz4_raw") return arrow::Compression::LZ4;
   const auto codec = arrow::util::Codec::GetCompressionType(name);
@@ -52,6 +54,12 @@ FileLayout::FileLayout(std::vector<Field> fields, const Properties& properties)
       row_group_bytes_(std::min(GetNumber(properties, property::kRowGroupBytes, 128 * kMiB),
                                 target_file_size_ / 4)) {
   Check(parquet::arrow::ToParquetSchema(arrow_schema_.get(), *writer_, &parquet_schema_));
+  bool is_plain = true;
+  ForEachField(fields_, [&](const Field& field) { is_plain &= field.stored == StoredAs(); });
+  stored_schema_ = parquet_schema_;
+  if (!is_plain)
+    Check(parquet::arrow::ToParquetSchema(StoredArrowSchema(fields_).get(), *writer_,
+                                          &stored_schema_));
   for (const Field& field : fields_) AddLeaves(field, "", false, properties);
 }
 

@@ -38,6 +38,8 @@ class FileLayout {
   const std::vector<Leaf>& leaves() const { return leaves_; }
   const std::shared_ptr<arrow::Schema>& arrow_schema() const { return arrow_schema_; }
   const parquet::SchemaDescriptor& parquet_schema() const { return *parquet_schema_; }
+  // The same columns with the names and ids that files give them.
+  const parquet::SchemaDescriptor& stored_schema() const { return *stored_schema_; }
   const std::shared_ptr<parquet::WriterProperties>& writer_properties() const { return writer_; }
   bool delta_encodings() const { return delta_encodings_; }
   int64_t target_file_size() const { return target_file_size_; }
@@ -55,6 +57,7 @@ class FileLayout {
   std::vector<Leaf> leaves_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
   std::shared_ptr<parquet::SchemaDescriptor> parquet_schema_;
+  std::shared_ptr<parquet::SchemaDescriptor> stored_schema_;
   std::shared_ptr<parquet::WriterProperties> writer_;
   bool delta_encodings_;
   int64_t target_file_size_;

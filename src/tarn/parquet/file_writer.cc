@@ -47,9 +47,9 @@ struct FileWriter::State {
   std::shared_ptr<ObjectWriter> object;
   std::shared_ptr<arrow::io::OutputStream> out = ArrowOutput(object);
   std::unique_ptr<parquet::FileMetaDataBuilder> footer =
-      parquet::FileMetaDataBuilder::Make(&layout.parquet_schema(), layout.writer_properties());
+      parquet::FileMetaDataBuilder::Make(&layout.stored_schema(), layout.writer_properties());
   std::unique_ptr<parquet::PageIndexBuilder> indexes =
-      parquet::PageIndexBuilder::Make(&layout.parquet_schema());
+      parquet::PageIndexBuilder::Make(&layout.stored_schema());
   parquet::IndexLocations bloom_filters;
   std::vector<ColumnTotals> totals = std::vector<ColumnTotals>(layout.leaves().size());
 

@@ -35,9 +35,9 @@ bool IsBare(const parquet::LogicalType& type) {
   return integer.is_signed() && integer.bit_width() >= 32;
 }
 
-bool SameStorage(const Node& a, const Node& b) {
-  if (a.field_id() != b.field_id() || a.repetition() != b.repetition() ||
-      a.is_group() != b.is_group()) {
+bool SameStorage(const Node& a, const Node& b, bool by_name) {
+  if ((by_name ? a.name() != b.name() : a.field_id() != b.field_id()) ||
+      a.repetition() != b.repetition() || a.is_group() != b.is_group()) {
     return false;
   }
   if (a.is_group()) {
@@ -45,7 +45,7 @@ bool SameStorage(const Node& a, const Node& b) {
     const auto& right = static_cast<const GroupNode&>(b);
     if (left.field_count() != right.field_count()) return false;
     for (int i = 0; i < left.field_count(); ++i) {
-      if (!SameStorage(*left.field(i), *right.field(i))) return false;
+      if (!SameStorage(*left.field(i), *right.field(i), by_name)) return false;
     }
     return true;
   }
@@ -152,11 +152,12 @@ int64_t SourceFile::Bytes(int group) const {
 
 bool SourceFile::Fits(const FileLayout& layout) const {
   const GroupNode& mine = *footer_->schema()->group_node();
-  const GroupNode& wanted = *layout.parquet_schema().group_node();
+  const GroupNode& wanted = *layout.stored_schema().group_node();
+  const bool by_name = layout.fields()[0].stored.is_found_by_name;
   if (mine.field_count() < wanted.field_count()) return false;
   for (int i = 0; i < mine.field_count(); ++i) {
     const FieldId id = mine.field(i)->field_id();
-    if (i < wanted.field_count() ? !SameStorage(*mine.field(i), *wanted.field(i))
+    if (i < wanted.field_count() ? !SameStorage(*mine.field(i), *wanted.field(i), by_name)
                                  : id != hidden::kRowId && id != hidden::kLastUpdated) {
       return false;
     }

@@ -31,7 +31,7 @@ class SourceFile {
   int64_t Bytes(int group) const;
 
   // Whether the file's first columns are stored just as `layout` stores them, with nothing after
-  // them but row lineage. Names do not matter, since readers go by id.
+  // them but row lineage. Names matter only where readers go by them.
   bool Fits(const FileLayout& layout) const;
 
   // The first `columns` chunks of a row group.

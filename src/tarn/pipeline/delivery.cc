@@ -1,5 +1,6 @@
 #include "tarn/pipeline/delivery.h"
 
+#include "tarn/engine/constraints.h"
 #include "tarn/engine/table_writer.h"
 
 namespace tarn::pipeline {
@@ -35,6 +36,16 @@ Delivery::Delivery(const Site& site, TablePtr table, std::span<const kafka::Reco
     throw site.BrokenContract(*table_, Invalid("they lack a field of partitionBy")
                                            .Hint("correct it, or add the column with ALTER TABLE"));
   files_->Settle();
+  UnderContract([&] { CheckNewRows(site.engine, table_, written_, *files_, site.stop); });
+}
+
+void Delivery::UnderContract(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInvalidInput && error.kind() != ErrorKind::kDenied) throw;
+    throw site_.BrokenContract(*table_, error);
+  }
 }
 
 void Delivery::Decode(Intake& intake, std::span<const kafka::Record> records,
@@ -82,7 +93,8 @@ void Delivery::Decode(Intake& intake, std::span<const kafka::Record> records,
   written_ = writer.Finish();
 }
 
-void Delivery::Commit(const Advance& advance, const TablePtr& together) {
+void Delivery::Commit(const Advance& advance, const TablePtr& together,
+                      const std::optional<Advance>& fence) {
   constexpr int kAttempts = 20;
   TablePtr table = table_;
   for (int attempt = 1;; ++attempt) {
@@ -90,7 +102,9 @@ void Delivery::Commit(const Advance& advance, const TablePtr& together) {
     const auto deletes = std::make_shared<PendingFiles>(table->store());
     Change change{.added = written_, .advance = advance};
     if (upsert_) upsert_->Supersede(site_, *table, *deletes, change);
-    const std::array staged = {table->Stage(std::move(change), deletes), together};
+    std::array<TablePtr, 2> staged = {nullptr, together};
+    UnderContract([&] { staged[0] = table->Stage(std::move(change), deletes); });
+    if (fence) staged[0] = staged[0]->Stage({.advance = fence}, nullptr);
     try {
       site_.catalog.Commit(std::span(staged).first(together ? 2 : 1), site_.stop);
       return files_->Keep();
@@ -98,7 +112,10 @@ void Delivery::Commit(const Advance& advance, const TablePtr& together) {
       if (error.kind() == ErrorKind::kCommitUnknown) files_->Keep();
       if (error.kind() != ErrorKind::kConflict || together || attempt == kAttempts) throw;
       table = site_.Reload(table->id());
-      if (table->schema().id != table_->schema().id) throw;
+      if (table->schema().id != table_->schema().id ||
+          table->rules().constraints != table_->rules().constraints ||
+          (table->spec().id != table_->spec().id && table_->rules().commits_alone))
+        throw;
     } catch (...) {
       files_->Keep();
       throw;

@@ -26,10 +26,14 @@ class Delivery {
   // Those among them that cannot be decoded.
   const std::vector<Rejected>& rejected() const { return rejected_; }
 
-  // `together` is staged on another table. Throws kConflict if the advance is refused.
-  void Commit(const Advance& advance, const TablePtr& together = nullptr);
+  // `together` is staged on another table, and `fence` moves a second bookmark. Throws kConflict
+  // if an advance is refused.
+  void Commit(const Advance& advance, const TablePtr& together = nullptr,
+              const std::optional<Advance>& fence = {});
 
  private:
+  // What the table refuses of the rows will not pass by itself.
+  void UnderContract(const std::function<void()>& work) const;
   void Decode(Intake& intake, std::span<const kafka::Record> records, bool stops_at_bad_records);
 
   const Site& site_;

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "tarn/engine/row_deletes.h"
+#include "tarn/pipeline/archive.h"
 #include "tarn/pipeline/dead_letters.h"
 
 namespace tarn::pipeline {
@@ -23,6 +24,32 @@ Offsets Chosen(const Site& site, const Origin& origin, Offsets offsets, const Of
     }
   }
   return offsets;
+}
+
+// Where the rows and the letters cannot commit together, the rows go first. A replay that was cut
+// off in between has left letters whose records the table has.
+void LeaveOutTaken(const Site& site, const Table& table, std::vector<kafka::Record>& by_offset) {
+  std::map<int32_t, Range> ranges;
+  for (const kafka::Record& record : by_offset)
+    ranges.try_emplace(record.partition, record.partition, record.offset)
+        .first->second.last_offset = record.offset;
+  std::set<Place> absent;
+  for (const kafka::Record& record : by_offset) absent.emplace(record.partition, record.offset);
+  ReadArchive(
+      site, table, ranges | std::views::values | std::ranges::to<std::vector>(),
+      [&](const kafka::Record& record) { absent.erase({record.partition, record.offset}); });
+  std::erase_if(by_offset, [&](const kafka::Record& record) {
+    return !absent.contains({record.partition, record.offset});
+  });
+}
+
+// Counts the table's replays, so that of two at once only one commits.
+Advance NextReplay(const Site& site, const Table& table) {
+  Advance next{site.source() + "#replays", "replays"};
+  next.from = table.BookmarkOf(next.source).value_or(Bookmark()).offsets;
+  next.to = next.from;
+  ++next.to[0];
+  return next;
 }
 
 }  // namespace
@@ -85,6 +112,8 @@ void Replay(const Site& site, ReplayReport& report) {
     });
     if (rows.empty()) return;
     std::ranges::sort(batch.records(), {}, &kafka::Record::offset);
+    const bool commits_alone = table->rules().commits_alone;
+    if (commits_alone) LeaveOutTaken(site, *table, batch.records());
 
     Delivery delivery(site, table, batch.records(), /*stops_at_bad_records=*/false);
     if (delivery.halt()) throw Halt(*delivery.halt());
@@ -107,8 +136,14 @@ void Replay(const Site& site, ReplayReport& report) {
     DeleteRows(site.engine, *letters.table(), std::move(deletions), nullptr, *files, change,
                site.stop);
     // The empty advance makes a rollback over this commit show.
-    delivery.Commit({site.source(), bookmark.incarnation},
-                    letters.table()->Stage(std::move(change), files));
+    const Advance advance{site.source(), bookmark.incarnation};
+    const TablePtr fewer_letters = letters.table()->Stage(std::move(change), files);
+    if (commits_alone) {
+      delivery.Commit(advance, nullptr, NextReplay(site, *table));
+      site.catalog.Commit(fewer_letters, site.stop);
+    } else {
+      delivery.Commit(advance, fewer_letters);
+    }
     report.replayed += std::ssize(rows);
   }
 }

@@ -11,7 +11,7 @@ TablePtr Define(const Site& site) {
   const Spec& spec = *site.spec;
   TableDefinition definition{OwnColumns(spec), {}, spec.properties};
   if (!spec.partitioning && spec.mode == Spec::kAppend)
-    definition.partitioning = {KafkaDay(spec.is_flat)};
+    definition.usual_partitioning = {KafkaDay(spec.is_flat)};
   if (!spec.owner.empty()) definition.properties.emplace(property::kOwner, spec.owner);
   // Its bounds would prune nothing, and would put pieces of records into the manifests.
   if (!spec.is_flat)
@@ -33,10 +33,7 @@ std::string Site::ResumeFrom(std::string_view place) const {
 
 void Site::RequireUnused(const Table& table) const {
   if (!spec->pattern || !spec->table.name.contains("{topic}") || table.BookmarkOf(source())) return;
-  const auto other = table.properties().lower_bound(kBookmarkPrefix);
-  if (!table.Head().snapshot &&
-      (other == table.properties().end() || !other->first.starts_with(kBookmarkPrefix)))
-    return;
+  if (table.is_blank() && !table.has_bookmarks()) return;
   throw Halt("table", Invalid("{} is in use, and the topic {} would go there too",
                               table.name().ToString(), topic)
                           .Hint("if it should, run {}", ResumeFrom("earliest")));
@@ -67,7 +64,7 @@ TablePtr Site::WithPartitioning(const TablePtr& table) const {
 
 bool Site::LacksPartitioning(const Table& table) const {
   return spec->partitioning && !spec->partitioning->empty() && !table.spec().is_partitioned() &&
-         !table.Head().snapshot;
+         table.is_blank();
 }
 
 TablePtr Site::OpenTable(const kafka::TopicInfo& info) const {

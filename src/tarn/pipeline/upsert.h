@@ -27,8 +27,12 @@ class Upsert {
   };
 
   Predicate Filter() const;
-  std::vector<RowDeletion> FindRows(const Site& site, const Table& table,
-                                    const Predicate& filter) const;
+  // Visits the live rows whose key is among the entries.
+  void ForEachMatch(
+      const Site& site, const Table& table, std::span<const FileTask> tasks,
+      const std::function<void(const FileTask&, int64_t position, const Entry&)>& visit) const;
+  void RecordChanges(const Site& site, const Table& table, std::span<const RowDeletion> old_rows,
+                     ObjectStore& files, Change& change) const;
   FilePtr WriteEqualityDeletes(const Table& table, ObjectStore& files) const;
 
   std::vector<Field> keys_;

@@ -17,8 +17,8 @@ TableName NameOfUuid(const Catalog& catalog, const std::string& uuid) {
   std::ranges::stable_partition(
       tables, [&](const Pointer& pointer) { return pointer.metadata_file.contains(uuid); });
   for (const Pointer& pointer : tables) {
-    const auto found = catalog.FindMetadata(pointer.name);
-    if (found && EqualsIgnoreCase(found->stored.metadata->uuid, uuid)) return pointer.name;
+    const TablePtr table = catalog.FindTable(pointer.name);
+    if (table && EqualsIgnoreCase(Split(table->id(), ' ')[0], uuid)) return pointer.name;
   }
   throw NotFound("there is no dataset {}", uuid)
       .Hint("give a table's UUID, or its name as namespace.table");

@@ -44,8 +44,16 @@ HttpError Missing(const TableName& name, Relation kind) {
 
 Pointer RequireRelation(const Call& call, const TableName& name, Relation kind) {
   auto pointer = call.catalog.names().Find(name);
-  if (!pointer || pointer->is_view != (kind == Relation::kView)) throw Missing(name, kind);
+  if (!pointer || pointer->is_view != (kind == Relation::kView) ||
+      !call.catalog.IsIcebergToEngines(*pointer))
+    throw Missing(name, kind);
   return *std::move(pointer);
+}
+
+Pointer RequireChangeable(const Call& call, const TableName& name, Relation kind) {
+  Pointer pointer = RequireRelation(call, name, kind);
+  if (pointer.is_delta()) throw OnlyAView(name);
+  return pointer;
 }
 
 FoundTable RequireTable(const Call& call, const TableName& name) {
@@ -92,7 +100,8 @@ Reply ListRelations(Call& call, Relation kind) {
   const std::string space = RequireNamespace(call, call.space());
   std::vector<std::string> names;
   for (const Pointer& pointer : call.catalog.names().List(space)) {
-    if (pointer.is_view == (kind == Relation::kView)) names.push_back(pointer.name.name);
+    if (pointer.is_view == (kind == Relation::kView) && call.catalog.IsIcebergToEngines(pointer))
+      names.push_back(pointer.name.name);
   }
   Json reply = {{"next-page-token", KeepPage(call, names)}, {"identifiers", Json::array()}};
   for (const std::string& name : names)
@@ -105,7 +114,7 @@ Reply RenameRelation(Call& call, Relation kind) {
   const TableName to = ParseIdentifier(call.Body().at("destination"));
   call.caller().Require(Privilege::kManage, from);
   call.caller().Require(Privilege::kModify, Securable::Namespace(to.space));
-  const Pointer pointer = RequireRelation(call, from, kind);
+  const Pointer pointer = RequireChangeable(call, from, kind);
   RequireNamespace(call, to.space);
   if (const auto other = call.catalog.names().Find(to)) {
     throw Error(ErrorKind::kAlreadyExists, "Cannot rename {} to {}. {} already exists",

@@ -25,6 +25,8 @@ TableName ParseIdentifier(const Json& identifier);
 // Each returns it as it is stored, or throws a 404.
 std::string RequireNamespace(const Call& call, const std::string& space);
 Pointer RequireRelation(const Call& call, const TableName& name, Relation kind);
+// Also throws for the view of a Delta table.
+Pointer RequireChangeable(const Call& call, const TableName& name, Relation kind);
 FoundTable RequireTable(const Call& call, const TableName& name);
 HttpError Missing(const TableName& name, Relation kind);
 

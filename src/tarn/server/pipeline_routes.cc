@@ -158,7 +158,7 @@ Routes PipelineRoutes() {
       R"({"Name": "string?", "Cluster": "string", "Topic": "string?", "TopicPattern": "string?",
       "Format": "string", "Table": "string", "Layout": "string?", "Mode": "string?", "Keys": ["string"],
       "WriteMode": "string?", "OnError": "string?", "DeadLetterTable": "string?", "CommitInterval": "string?",
-      "CommitSize": "string?", "StartFrom": "string?", "Owner": "string?", "PartitionBy": ["string"],
+      "TableFormat": "string?", "CommitSize": "string?", "StartFrom": "string?", "Owner": "string?", "PartitionBy": ["string"],
       "Properties": "object?"})";
   constexpr const char* kOutcome = R"({"Name": "string", "Outcome": "string"})";
   constexpr const char* kPaused = R"({"Name": "string", "Paused": "boolean"})";

@@ -33,7 +33,7 @@ std::shared_ptr<const RestScan> RequirePlan(const Call& call, const std::string&
 
 Reply Plan(Call& call) {
   const FoundTable found = RequireTable(call, call.table());
-  const TablePtr table = call.catalog.LoadTable(call.table());
+  const TablePtr table = call.catalog.AsIceberg(found);
   const auto scan = std::make_shared<const RestScan>(
       dynamic_cast<const iceberg::IcebergTable&>(*table), call.Body());
   const std::string plan = NewUuid();

@@ -165,7 +165,7 @@ Reply CommitTransaction(Call& call) {
 Reply DropTable(Call& call) {
   const std::string purge = Lower(call.Query("purgeRequested").value_or("false"));
   if (purge != "true" && purge != "false") throw Invalid("purgeRequested must be true or false");
-  call.catalog.DropTable(RequireRelation(call, call.table(), Relation::kTable).name,
+  call.catalog.DropTable(RequireChangeable(call, call.table(), Relation::kTable).name,
                          purge == "true");
   return {};
 }
@@ -174,6 +174,7 @@ Reply Unregister(Call& call) {
   if (call.done)
     return WithMetadata({},
                         iceberg::ReadMetadata(*call.services.warehouse.store(), call.done->detail));
+  RequireChangeable(call, call.table(), Relation::kTable);
   const FoundTable table = RequireTable(call, call.table());
   call.catalog.names().Remove(table.pointer, Names::Removal::kUnregister);
   return WithMetadata({}, table.stored);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tarn/base/text.h"
+#include "tarn/engine/constraints.h"
 #include "tarn/engine/table_writer.h"
 #include "tarn/storage/pending_files.h"
 
@@ -26,11 +27,12 @@ void RequireSameDefinition(const Table& table, const LoadRequest& request,
     if (ToString(table.schema().Get(FieldPath{given.name}).type) != ToString(given.type))
       throw refuse("--type");
   }
+  Properties stored = table.ImpliedProperties();
+  stored.insert(table.properties().begin(), table.properties().end());
+  stored[std::string(property::kTableType)] = table.format();
   for (const auto& [key, value] : properties) {
-    const std::string stored = key == property::kFormatVersion
-                                   ? std::to_string(table.format_version())
-                                   : GetText(table.properties(), key, "");
-    if (stored != value) throw refuse("--property");
+    if (GetText(stored, key, "") != value)
+      throw refuse(key == property::kTableType ? "--format" : "--property");
   }
 }
 
@@ -80,6 +82,14 @@ LoadReport Load(Warehouse& warehouse, const LoadRequest& request, const Progress
     changes[commit].added = writer.Finish();
     files[commit]->Settle();  // Frees their descriptors.
   });
+  for (size_t commit = 0; commit < commits; ++commit) {
+    try {
+      CheckNewRows(warehouse.engine(), table, changes[commit].added, *files[commit], stop);
+    } catch (const Error& error) {
+      throw request.commit_each || request.files.size() == 1 ? error.In(request.files[commit])
+                                                             : error;
+    }
+  }
 
   Catalog& catalog = warehouse.catalog();
   if (report.created) catalog.names().CreateNamespace(report.table.space, {});

@@ -179,6 +179,8 @@ void ReadDestination(const SpecFields& fields, Spec& spec) {
       spec.properties[key] = SpecFields::TextOf(value, key);
     spec.properties = NormalizeProperties(spec.properties);
   });
+  if (fields.Choice("TableFormat", {"iceberg", "delta"}) == 1)
+    spec.properties[std::string(property::kTableType)] = "delta";
   fields.With("CommitInterval", [&] {
     spec.commit_interval_ms = ParseDuration(fields.Text("CommitInterval")).value_or(0);
     if (spec.commit_interval_ms <= 0)
@@ -246,10 +248,11 @@ pipeline::ClusterSpec ParseCluster(const StoredCluster& stored) {
 
 pipeline::SpecPtr ParsePipeline(const StoredPipeline& stored) {
   CheckSpecName(stored.name);
-  const SpecFields fields(nlohmann::json::parse(stored.spec), "spec",
-                          {"Cluster", "Topic", "TopicPattern", "Format", "Table", "Layout", "Mode",
-                           "Keys", "WriteMode", "OnError", "DeadLetterTable", "CommitInterval",
-                           "CommitSize", "StartFrom", "Owner", "PartitionBy", "Properties"});
+  const SpecFields fields(
+      nlohmann::json::parse(stored.spec), "spec",
+      {"Cluster", "Topic", "TopicPattern", "Format", "Table", "TableFormat", "Layout", "Mode",
+       "Keys", "WriteMode", "OnError", "DeadLetterTable", "CommitInterval", "CommitSize",
+       "StartFrom", "Owner", "PartitionBy", "Properties"});
   auto spec = std::make_shared<Spec>(
       Spec{.name = stored.name, .lane = stored.lane, .revision = stored.revision});
   ReadSource(fields, *spec);

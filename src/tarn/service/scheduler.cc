@@ -80,6 +80,7 @@ void Scheduler::Step() {
     return true;
   });
   NoticeChanges();
+  AskLogs();
   const int64_t now_ms = catalog_.clock().NowMs();
   std::vector<std::pair<const TableName, Watched>*> waiting;
   for (auto& entry : tables_) {
@@ -128,22 +129,50 @@ void Scheduler::NoticeTables() {
     auto known = tables_.extract(pointer.name);
     Watched& table =
         known ? present.insert(std::move(known)).position->second : present[pointer.name];
-    if (table.metadata_file == pointer.metadata_file) continue;
-    if (table.metadata_file.empty()) table.memory.first_seen_ms = catalog_.clock().NowMs();
-    table.metadata_file = std::move(pointer.metadata_file);
+    if (table.pointer.metadata_file == pointer.metadata_file &&
+        table.pointer.revision == pointer.revision)
+      continue;
+    if (table.pointer.metadata_file.empty()) table.memory.first_seen_ms = catalog_.clock().NowMs();
+    table.pointer = std::move(pointer);
+    table.changed_ms = catalog_.clock().NowMs();
+    table.ask_log_at_ms = 0;
     table.look_at_ms = 0;
   }
   tables_ = std::move(present);
+}
+
+// The longer a table has been still, the more rarely.
+void Scheduler::AskLogs() {
+  const int64_t now_ms = catalog_.clock().NowMs();
+  const Stopwatch watch;
+  for (auto& [name, table] : tables_) {
+    if (!table.log_version || now_ms < table.ask_log_at_ms || watch.Seconds() > 1) continue;
+    bool has_changed = true;
+    try {
+      has_changed = catalog_.HasLaterCommit(table.pointer, *table.log_version);
+    } catch (const Error&) {
+      table.log_version.reset();  // Looking at it reports the failure, and backs off.
+    }
+    if (has_changed) {
+      table.changed_ms = now_ms;
+      table.look_at_ms = 0;
+    }
+    table.ask_log_at_ms =
+        now_ms + std::clamp<int64_t>((now_ms - table.changed_ms) / 10, 500, 60'000);
+  }
 }
 
 void Scheduler::Look(const TableName& name, Watched& table) {
   const int64_t start_ms = catalog_.clock().NowMs();
   const bool was_due = table.due.type.has_value();
   table.due = {};
+  table.log_version.reset();
   try {
     const Job job(idle_engine_, catalog_, name, Privilege::kManage);
     table.scope = Scope::Of(*job.table()).key;
     table.location = Canonical(job.table()->location());
+    if (table.pointer.is_delta()) table.log_version = job.table()->Head().snapshot;
+    catalog_.UpdateViews(*job.table());
     table.due = FindDueWork(job, table.memory);
     table.failures = 0;
   } catch (const std::exception& failure) {

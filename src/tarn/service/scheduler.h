@@ -39,7 +39,11 @@ class Scheduler {
 
  private:
   struct Watched {
-    std::string metadata_file;
+    Pointer pointer;
+    // Other engines commit to a Delta table without the catalog, so its log is asked now and then.
+    std::optional<SnapshotId> log_version;
+    int64_t changed_ms = 0;
+    int64_t ask_log_at_ms = 0;
     std::string scope;  // Of its settings.
     std::string location;
     TableMemory memory;
@@ -62,6 +66,7 @@ class Scheduler {
 
   void NoticeChanges();
   void NoticeTables();
+  void AskLogs();
   void Look(const TableName& name, Watched& table);
   void StartJobs();
   Outcome Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const;

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "tarn/base/error.h"
-#include "tarn/iceberg/metadata_file.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -74,14 +73,8 @@ std::unique_ptr<sql::Session> Warehouse::OpenSession() {
 
 Pointer Warehouse::Register(const TableName& name, const std::string& location,
                             RegisterOptions options) {
-  if (std::error_code ignored;
-      std::filesystem::exists(Absolute(location) + "/_delta_log", ignored)) {
-    throw Unsupported("{} is a Delta table, which is not supported yet", location);
-  }
   // A wrong location should not leave a new warehouse behind.
-
-  const std::string file =
-      iceberg::ReadMetadata(*store_, iceberg::FindMetadataFile(*store_, Absolute(location))).file;
+  const std::string file = FindTableAt(store_, Absolute(location));
   return catalog(true).Register(name, file, options);
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tarn/base/text.h"
+#include "tarn/engine/constraints.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/statements.h"
 
@@ -15,8 +16,7 @@ class AlterParser {
       : context_(context), in_(in), table_(std::move(table)) {}
 
   TablePtr Run() {
-    if (in_.Sees("CLUSTER BY")) throw NotYet(in_, "CLUSTER BY");
-    if (!Partitioning() && !Settings() && !Refs() && !Columns()) {
+    if (!Partitioning() && !Settings() && !Refs() && !Constraints() && !Columns()) {
       throw in_.Expected("ADD, DROP, RENAME, CHANGE, ALTER, SET, UNSET, REPLACE, WRITE or CREATE");
     }
     in_.ExpectEnd();
@@ -137,8 +137,40 @@ class AlterParser {
       alter::SetSortOrder order;
       in_.LooseList([&] { order.terms.push_back(SortTerm()); });
       Stage(order);
+    } else if (in_.Accept("CLUSTER BY")) {
+      Stage(alter::SetClustering{ParseClustering(in_)});
     } else if (in_.Accept("WRITE UNORDERED")) {
       Stage(alter::SetSortOrder{});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // Other engines read it too, and to Spark a name in double quotes is a string.
+  static std::string WithBackquotes(Tokens tokens) {
+    std::string text;
+    for (const Token& token : tokens) {
+      if (&token != tokens.data() && token.place() != std::to_address((&token - 1)->source.end()))
+        text += ' ';
+      text +=
+          token.kind == Token::kQuotedName ? Quote(token.value(), '`') : std::string(token.source);
+    }
+    return text;
+  }
+
+  bool Constraints() {
+    if (in_.Peek(3).Is("CHECK") && in_.Accept("ADD CONSTRAINT")) {
+      alter::SetConstraint constraint{in_.Name()};
+      in_.Expect("CHECK (");
+      constraint.condition = WithBackquotes(in_.Until());
+      in_.Expect(")");
+      Stage(constraint);
+    } else if (in_.Peek(2).is_name() && in_.Accept("DROP CONSTRAINT")) {
+      const bool if_present = in_.Accept("IF EXISTS");
+      const std::string name = in_.Name();
+      if (!if_present || table_->rules().constraints.contains(Lower(name)))
+        Stage(alter::SetConstraint{name});
     } else {
       return false;
     }
@@ -264,8 +296,10 @@ Listing AlterTable(Context& context, Parser& in) {
   context.caller().Require(Privilege::kModify, name);
   if (if_present && !context.transaction().Find(name)) return {};
   const TablePtr before = context.transaction().Load(name);
-  if (const TablePtr after = AlterParser(context, in, before).Run(); after != before)
-    context.transaction().Stage(after);
+  const TablePtr after = AlterParser(context, in, before).Run();
+  if (after == before) return {};
+  CheckNewConstraints(context.engine(), after, before.get(), context.stop());
+  context.transaction().Stage(after);
   return {};
 }
 

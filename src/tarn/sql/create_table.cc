@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "tarn/base/text.h"
+#include "tarn/engine/constraints.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/results.h"
@@ -41,11 +42,24 @@ void ParseWith(Parser& in, TableDefinition& definition) {
   }
 }
 
+void ParseFormat(Parser& in, TableDefinition& definition) {
+  const Token& format = in.Peek();
+  try {
+    definition.properties.merge(
+        NormalizeProperties({{std::string(property::kTableType), in.Name()}}));
+  } catch (const Error& error) {
+    throw in.At(
+        format,
+        Unsupported("the format {} is not supported", format.source).Hint("{}", error.hint()));
+  }
+}
+
 bool ParseOption(Context& context, Parser& in, TableDefinition& definition) {
-  if (in.Sees("CLUSTER BY") || in.Sees("CLUSTERED BY")) throw NotYet(in, "CLUSTER BY");
+  if (in.Sees("CLUSTERED BY")) throw NotYet(in, "CLUSTERED BY");
   if (in.AcceptAny({"USING", "STORED AS"})) {
-    if (!in.AcceptAny({"ICEBERG", "PARQUET"}))
-      throw NotYet(in, fmt::format("the format {}", in.Peek().source));
+    if (!in.Accept("PARQUET")) ParseFormat(in, definition);
+  } else if (in.Accept("CLUSTER BY")) {
+    definition.clustering = ParseClustering(in);
   } else if (in.AcceptAny({"PARTITIONED BY", "PARTITION BY"})) {
     ParsePartitioning(context, in, definition);
   } else if (in.Accept("LOCATION")) {
@@ -93,14 +107,22 @@ Value ParseDefault(Context& context, Parser& in, const Type& type) {
   return value;
 }
 
+std::vector<FieldPath> ParseClustering(Parser& in) {
+  std::vector<FieldPath> columns;
+  if (!in.Accept("NONE")) in.LooseList([&] { columns.push_back(in.Path()); });
+  return columns;
+}
+
 Field ParseColumn(Context& context, Parser& in, std::string name) {
   Field field{.name = std::move(name), .type = ParseType(in)};
   while (true) {
     if (in.Peek().IsAnyOf({"PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "GENERATED"})) {
       throw in.At(in.Peek(),
-                  Unsupported("{} is not supported: the only constraint is NOT NULL",
+                  Unsupported("{} is not supported: the only constraint here is NOT NULL",
                               in.Sees("PRIMARY") ? "PRIMARY KEY" : Upper(in.Peek().source))
-                      .Hint("ALTER TABLE ... SET IDENTIFIER FIELDS declares a key"));
+                      .Hint("{}", in.Sees("CHECK")
+                                      ? "a Delta table takes ALTER TABLE ... ADD CONSTRAINT"
+                                      : "ALTER TABLE ... SET IDENTIFIER FIELDS declares a key"));
     }
     if (in.Accept("NOT NULL")) {
       field.required = true;
@@ -158,6 +180,7 @@ Listing CreateTable(Context& context, Parser& in, bool replace) {
   // The query still sees the old table, since the new one is staged only after it has run.
   const TablePtr table =
       old ? old->Stage(alter::Replace{definition}) : context.catalog().NewTable(name, definition);
+  CheckNewConstraints(context.engine(), table, nullptr, context.stop());
   RowEditor editor(context, table, std::string(kMainBranch), "delete");
   if (with_data) Fill(context, editor, query);
   if (old) editor.DeleteAll();

@@ -1,9 +1,11 @@
 #include "tarn/sql/row_editor.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
+#include "tarn/engine/constraints.h"
 #include "tarn/engine/filter_binding.h"
 #include "tarn/engine/row_deletes.h"
 #include "tarn/engine/row_reader.h"
@@ -27,7 +29,8 @@ RowEditor::RowEditor(Context& context, TablePtr table, std::string branch, std::
       verb_(std::move(verb)),
       point_(table_->Resolve(branch)),
       files_(std::make_shared<PendingFiles>(table_->store())),
-      change_{.branch = std::move(branch)} {
+      change_{.branch = std::move(branch)},
+      records_changes_(table_->rules().records_changes) {
   table_->RequireWritable();
   if (const auto refs = table_->refs();
       refs.contains(change_.branch) && !refs.at(change_.branch).is_branch) {
@@ -53,7 +56,7 @@ std::string RowEditor::Target(const std::string& alias, const SqlText& condition
   tasks_ = std::move(plan.tasks);
   std::erase_if(tasks_, [&](const FileTask& task) {
     if (!delete_whole_files || HasEqualityDeletes(task) ||
-        !MustMatch(filter, *task.file, table_->specs().at(task.file->spec_id)))
+        !MustMatch(filter, *task.file, table_->Spec(task.file->spec_id)))
       return false;
     changed_ += task.file->rows - table_->DeletedPositions(task).size();
     change_.removed.push_back(task.file);
@@ -75,6 +78,7 @@ void RowEditor::Apply(const SqlText& query, bool once) {
     const int64_t* positions = column(1);
     duckdb::SelectionVector written(rows.size());
     size_t count = 0;
+    std::map<RowChange, std::vector<int32_t>> recorded;
     for (size_t i = 0; i < rows.size(); ++i) {
       if (once && actions[i] != kInsert && !seen[tasks[i]].Add(positions[i])) {
         throw Invalid("one row of {} matches more than one source row", table_->name().ToString())
@@ -84,11 +88,18 @@ void RowEditor::Apply(const SqlText& query, bool once) {
       }
       if (actions[i] == kKeep) continue;
       changed_ += actions[i] == kInsert || deleted_[tasks[i]].Add(positions[i]);
-      if (actions[i] != kDelete) written.set_index(count++, i);
+      if (actions[i] == kDelete) continue;
+      if (records_changes_) {
+        if (actions[i] == kUpdate) updated_[tasks[i]].Add(positions[i]);
+        recorded[actions[i] == kUpdate ? RowChange::kUpdatePostimage : RowChange::kInsert]
+            .push_back(static_cast<int32_t>(count));
+      }
+      written.set_index(count++, i);
     }
     if (count == 0) return;
     if (count < rows.size()) rows.Slice(written, count);
-    Write(rows, CarriedColumns);
+    const Batch batch = Write(rows, CarriedColumns);
+    for (const auto& [change, its] : recorded) Recorder().Add(change, TakeRows(batch, its));
   });
 }
 
@@ -97,12 +108,14 @@ void RowEditor::Insert(duckdb::DataChunk& rows) {
   Write(rows, OwnColumns);
 }
 
-void RowEditor::Write(duckdb::DataChunk& rows, std::vector<Field> (*columns)(const Table&)) {
+Batch RowEditor::Write(duckdb::DataChunk& rows, std::vector<Field> (*columns)(const Table&)) {
   if (!converter_) {
     converter_.emplace(columns(*table_));
     Writer(columns(*table_));
   }
-  writer_->Append(converter_->Convert(rows));
+  Batch batch = converter_->Convert(rows);
+  writer_->Append(batch);
+  return batch;
 }
 
 TableWriter& RowEditor::Writer(std::vector<Field> columns) {
@@ -151,6 +164,37 @@ void RowEditor::ReplacePartitions() {
   }
 }
 
+ChangeRecorder& RowEditor::Recorder() {
+  return recorder_ ? *recorder_
+                   : recorder_.emplace(context_.engine(), *table_, *files_,
+                                       context_.engine().resources());
+}
+
+// Files that come and go whole tell their changes themselves, but only in a commit that records
+// none.
+void RowEditor::RecordChanges() {
+  if (!recorder_ && deleted_.empty() && !context_.transaction().is_open()) return;
+  files_->Settle();
+  for (const FilePtr& file : change_.added) {
+    if (inserted_ > 0) Recorder().AddStored({file}, RowChange::kInsert);
+  }
+  if (!change_.removed.empty()) {
+    const auto removed =
+        change_.removed | std::views::transform(&DataFile::path) | std::ranges::to<std::set>();
+    for (const ScanPlan plan = table_->Plan(point_, {}); const FileTask& task : plan.tasks) {
+      if (removed.contains(task.file->path)) Recorder().AddStored(task, RowChange::kDelete);
+    }
+  }
+  for (const auto& [number, positions] : deleted_) {
+    const RowSet& updated = updated_[number];
+    Recorder().AddStored(tasks_[number], [&](int64_t position) -> std::optional<RowChange> {
+      if (!positions.Contains(position)) return std::nullopt;
+      return updated.Contains(position) ? RowChange::kUpdatePreimage : RowChange::kDelete;
+    });
+  }
+  if (recorder_) recorder_->Finish(change_);
+}
+
 void RowEditor::SettleDeletes() {
   std::vector<RowDeletion> deletions;
   deletions.reserve(deleted_.size());
@@ -166,8 +210,11 @@ void RowEditor::SettleDeletes() {
 int64_t RowEditor::Finish() {
   // Inserted rows have no lineage columns, and the rows that are copied do.
   if (inserted_ > 0) CloseWriter();
+  if (records_changes_) RecordChanges();
   SettleDeletes();
   CloseWriter();
+  CheckNewRows(context_.engine(), table_, change_.added, *files_, context_.stop());
+  if (inserted_ == 0) change_.verb = verb_;
   if (!change_.empty()) context_.transaction().Stage(table_->Stage(std::move(change_), files_));
   return changed_ + inserted_;
 }

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "tarn/engine/change_recorder.h"
 #include "tarn/engine/table_writer.h"
 #include "tarn/engine/to_batch.h"
 #include "tarn/sql/context.h"
@@ -43,10 +44,12 @@ class RowEditor {
   int64_t inserted() const { return inserted_; }
 
  private:
-  void Write(duckdb::DataChunk& rows, std::vector<Field> (*columns)(const Table&));
+  Batch Write(duckdb::DataChunk& rows, std::vector<Field> (*columns)(const Table&));
   TableWriter& Writer(std::vector<Field> columns);
   void CloseWriter();
   void SettleDeletes();
+  ChangeRecorder& Recorder();
+  void RecordChanges();
 
   Context& context_;
   TablePtr table_;
@@ -56,6 +59,9 @@ class RowEditor {
   Change change_;
   std::vector<FileTask> tasks_;
   std::map<size_t, RowSet> deleted_;  // By position in `tasks_`.
+  std::map<size_t, RowSet> updated_;  // Those among them that come back changed.
+  bool records_changes_;
+  std::optional<ChangeRecorder> recorder_;
   std::optional<TableWriter> writer_;
   std::optional<BatchConverter> converter_;
   bool is_sorted_ = false;

@@ -161,7 +161,7 @@ bool Session::Control(Parser in, const std::stop_token& stop) {
     throw in.At(verb,
                 Invalid("{}", begins ? "a transaction is already open" : "no transaction is open"));
   std::optional<Transaction> ended = std::exchange(transaction_, std::nullopt);
-  if (begins) transaction_.emplace(catalog_(false));
+  if (begins) transaction_.emplace(catalog_(false), /*is_open=*/true);
   if (commits) ended->Commit(stop);
   return true;
 }

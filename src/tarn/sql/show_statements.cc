@@ -55,6 +55,13 @@ std::string PartitioningText(const Table& table) {
   return Join(terms, ", ");
 }
 
+std::string ClusteringText(const Table& table) {
+  std::vector<std::string> columns;
+  for (const FieldId key : table.clustering())
+    columns.push_back(Spelled(table.schema().PathOf(key)));
+  return Join(columns, ", ");
+}
+
 std::string OrderText(const Table& table) {
   std::vector<std::string> terms;
   for (const SortField& key : table.sort_order().fields) {
@@ -67,7 +74,7 @@ std::string OrderText(const Table& table) {
 
 Properties PropertiesOf(const Table& table) {
   Properties properties = table.properties();
-  properties[std::string(property::kFormatVersion)] = std::to_string(table.format_version());
+  for (auto& [key, value] : table.ImpliedProperties()) properties[key] = std::move(value);
   return properties;
 }
 
@@ -80,15 +87,17 @@ std::string CreateStatement(const Table& table) {
       line += " DEFAULT " + DuckValue(field.type, field.write_default).ToSQLString();
     if (!field.doc.empty()) line += " COMMENT " + Quote(field.doc, '\'');
   }
-  std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING iceberg\n", Spelled(table.name()),
-                                 Join(lines, ",\n"));
+  std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING {}\n", Spelled(table.name()),
+                                 Join(lines, ",\n"), table.format());
   if (table.spec().is_partitioned())
     text += fmt::format("PARTITIONED BY ({})\n", PartitioningText(table));
+  if (!table.clustering().empty()) text += fmt::format("CLUSTER BY ({})\n", ClusteringText(table));
   lines.clear();
   // A copy of the table has taken no records.
   Properties properties = PropertiesOf(table);
-  std::erase_if(properties,
-                [](const auto& entry) { return entry.first.starts_with("tarn.kafka."); });
+  std::erase_if(properties, [](const auto& entry) {
+    return entry.first.starts_with("tarn.kafka.") || entry.first == property::kClusteringIds;
+  });
   for (const auto& [key, value] : properties)
     lines.push_back(fmt::format("  {} = {}", Quote(key, '\''), Quote(value, '\'')));
   return text + fmt::format("TBLPROPERTIES (\n{})", Join(lines, ",\n"));
@@ -113,6 +122,7 @@ Listing Formatted(const Table& table) {
   listing.rows.push_back(
       {"current_snapshot_id", snapshot ? Value(std::to_string(*snapshot)) : Value()});
   listing.rows.push_back({"partitioned_by", PartitioningText(table)});
+  if (!table.clustering().empty()) listing.rows.push_back({"clustered_by", ClusteringText(table)});
   listing.rows.push_back({"sort_order", OrderText(table)});
   for (const Field& field : table.schema().fields) {
     listing.rows.push_back(
@@ -129,7 +139,7 @@ Listing History(const Table& table) {
                    {.name = "timestamp", .type = {TypeId::kTimestampTz}},
                    {.name = "operation", .type = text},
                    {.name = "summary", .type = Type::Map(text, text)}}};
-  for (const auto versions = table.versions();
+  for (const auto versions = table.history();
        const Version& version : versions | std::views::reverse) {
     Values summary;
     for (const auto& [key, value] : version.summary) summary.insert(summary.end(), {key, value});

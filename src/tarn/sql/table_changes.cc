@@ -53,36 +53,22 @@ std::vector<Version> VersionsBetween(const Table& table, const AsOf& from, const
   return range;
 }
 
-// The files whose live rows some commits changed, as they were before each commit and after it.
-struct Sides {
-  struct Side {
-    std::vector<FileTask> tasks;
-    std::vector<std::string> commits;  // The snapshot id for each task.
-  };
-  Side before;
-  Side after;
-
-  void Add(SnapshotId commit, const std::vector<FileTask>& old_tasks,
-           const std::vector<FileTask>& new_tasks) {
-    for (const auto& [side, tasks] : {std::pair(&before, &old_tasks), {&after, &new_tasks}}) {
-      side->tasks.insert(side->tasks.end(), tasks->begin(), tasks->end());
-      side->commits.resize(side->tasks.size(), std::to_string(commit));
-    }
+// Files, each with the snapshot id of the commit that it is of.
+struct Side {
+  void Add(SnapshotId commit, std::span<const FileTask> more) {
+    tasks.insert(tasks.end(), more.begin(), more.end());
+    commits.resize(tasks.size(), std::to_string(commit));
   }
+
+  std::vector<FileTask> tasks;
+  std::vector<std::string> commits;
 };
 
-std::vector<FileTask> Without(const std::vector<FileTask>& tasks,
-                              const std::vector<FileTask>& others) {
-  const auto key = [](const FileTask& task) {
-    std::set<std::string> parts = {task.file->path};
-    for (const FilePtr& deletes : task.deletes) parts.insert(deletes->Identity());
-    return parts;
-  };
-  const auto known = others | std::views::transform(key) | std::ranges::to<std::set>();
-  return tasks |
-         std::views::filter([&](const FileTask& task) { return !known.contains(key(task)); }) |
-         std::ranges::to<std::vector>();
-}
+// The files whose live rows some commits changed, as they were before each commit and after it.
+struct Sides {
+  Side before;
+  Side after;
+};
 
 class ChangeQuery {
  public:
@@ -118,11 +104,19 @@ class ChangeQuery {
                   "FROM new EXCEPT ALL FROM old", same.empty() ? "false" : Join(same, " AND "));
   }
 
+  std::string Recorded(const Side& files) const {
+    auto schema = std::make_shared<Schema>(*point_.schema);
+    schema->fields.push_back(hidden::ChangeType());
+    return Rows(files, ", _change_type", schema);
+  }
+
  private:
-  std::string Rows(const Sides::Side& side, const std::string& extra) const {
+  std::string Rows(const Side& side, const std::string& extra,
+                   const std::shared_ptr<const Schema>& schema = nullptr) const {
     return fmt::format("SELECT {}{}, ([{}]::BIGINT[])[_tarn_task + 1] AS _commit_version FROM {}",
                        columns_, extra, Join(side.commits, ", "),
-                       context_.Hold(table_, point_, {side.tasks, std::ssize(side.tasks)}));
+                       context_.Hold(table_, {point_.snapshot, schema ? schema : point_.schema},
+                                     {side.tasks, std::ssize(side.tasks)}));
   }
 
   std::string Paired(const std::string& old_rows, const std::string& new_rows,
@@ -160,27 +154,25 @@ std::string ChangesSql(Context& context, const duckdb::vector<duckdb::Value>& ar
   Sides with_ids;
   Sides without_ids;
   std::string commits = "(NULL::BIGINT, NULL::BIGINT, 0)";
-  std::optional<SnapshotId> planned;
-  std::vector<FileTask> tasks;
+  Side recorded;
   for (int order = 0;
        const Version& version : VersionsBetween(*table, EndOfRange(context, arguments[1]), end)) {
-    if (!version.changes_rows) continue;
-    const auto before = planned == version.parent
-                            ? std::move(tasks)
-                            : table->Plan({version.parent, end.schema}, {}).tasks;
-    tasks = table->Plan({planned = version.id, end.schema}, {}).tasks;
-    const auto gone = Without(before, tasks);
+    const FileChanges changes = table->ChangesOf(version, end.schema);
     const bool has_ids =
-        table->has_row_lineage() && std::ranges::all_of(gone, [](const FileTask& task) {
+        table->has_row_lineage() && std::ranges::all_of(changes.before, [](const FileTask& task) {
           return task.file->first_row_id.has_value();
         });
-    (has_ids ? with_ids : without_ids).Add(version.id, gone, Without(tasks, before));
+    Sides& sides = has_ids ? with_ids : without_ids;
+    sides.before.Add(version.id, changes.before);
+    sides.after.Add(version.id, changes.after);
+    recorded.Add(version.id, changes.recorded);
     commits += fmt::format(", ({}, {}, {})", version.id, version.timestamp_ms, ++order);
   }
   const ChangeQuery query(context, table, end);
   const std::string rows =
       query.ByValue(without_ids) +
-      (table->has_row_lineage() ? " UNION ALL " + query.ByLineage(with_ids) : "");
+      (table->has_row_lineage() ? " UNION ALL " + query.ByLineage(with_ids) : "") +
+      (recorded.tasks.empty() ? "" : " UNION ALL " + query.Recorded(recorded));
   return fmt::format(
       "SELECT c.*, timezone('UTC', epoch_ms(v.ms)) AS _commit_timestamp FROM ({}) c JOIN (VALUES "
       "{}) v(id, ms, n) "

@@ -11,9 +11,12 @@ namespace tarn::sql {
 
 class Transaction {
  public:
-  explicit Transaction(Catalog& catalog) : catalog_(&catalog) {}
+  explicit Transaction(Catalog& catalog, bool is_open = false)
+      : catalog_(&catalog), is_open_(is_open) {}
 
   Catalog& catalog() const { return *catalog_; }
+  // Whether BEGIN opened it, so that it may have more than one statement.
+  bool is_open() const { return is_open_; }
 
   // Null if there is no such table.
   TablePtr Find(const TableName& name);
@@ -26,6 +29,7 @@ class Transaction {
 
  private:
   Catalog* catalog_;
+  bool is_open_;
   std::map<TableName, TablePtr> tables_;
   std::set<TableName> staged_;
 };

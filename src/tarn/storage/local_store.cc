@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tarn/base/ids.h"
+#include "tarn/base/scope_exit.h"
 #include "tarn/base/units.h"
 #include "tarn/storage/local_file.h"
 #include "tarn/storage/local_tiers.h"
@@ -87,6 +89,21 @@ class LocalWriter final : public ObjectWriter {
   bool closed_ = false;
 };
 
+// Writes under a hidden name, and has `place` give the finished file its own.
+void Publish(const std::string& path, std::string_view bytes,
+             int (*place)(const char*, const char*)) {
+  MakeFolder(ParentOf(path));
+  const std::string draft = fmt::format("{}/.{}.tmp", ParentOf(path), NewUuid());
+  const ScopeExit remove([&] { unlink(draft.c_str()); });
+  const LocalFile file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  file.Write(bytes);
+  file.Sync();
+  if (place(draft.c_str(), path.c_str()) != 0) throw SystemError("create", path);
+  // Hadoop would hold the checksums of an earlier file against this one.
+  unlink(fmt::format("{}/.{}.crc", ParentOf(path), BaseName(path)).c_str());
+  SyncParent(path);
+}
+
 class LocalStore final : public ObjectStore {
  public:
   std::shared_ptr<ObjectReader> Open(const std::string& location) override {
@@ -97,6 +114,13 @@ class LocalStore final : public ObjectStore {
     std::string path = LocalPath(location);
     MakeFolder(ParentOf(path));
     return std::make_unique<LocalWriter>(std::move(path));
+  }
+
+  void PutIfAbsent(const std::string& location, std::string_view bytes) override {
+    Publish(LocalPath(location), bytes, link);
+  }
+  void Overwrite(const std::string& location, std::string_view bytes) override {
+    Publish(LocalPath(location), bytes, rename);
   }
 
   void Delete(const std::string& location) override {
@@ -123,12 +147,13 @@ class LocalStore final : public ObjectStore {
                       .link_target = LinkTarget(path)};
   }
 
-  std::vector<ObjectInfo> List(const std::string& folder) override {
+  std::vector<ObjectInfo> ListAfter(const std::string& folder, const std::string& name) override {
     const std::string path = LocalPath(folder);
     std::vector<ObjectInfo> objects;
     try {
       if (!std::filesystem::is_directory(path)) return objects;
       for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+        if (std::string_view(entry.path().native()).substr(path.size() + 1) <= name) continue;
         if (auto object = Stat(entry.path())) {
           objects.push_back(*std::move(object));
         } else if (struct stat link{}; entry.path().extension() == kMovingExtension &&

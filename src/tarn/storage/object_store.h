@@ -1,4 +1,4 @@
-// The seam between Tarn and storage: immutable objects, named by location. A location is an
+// The seam between Tarn and storage: objects, named by location. A location is an
 // absolute path or a URI. Stores and readers are thread-safe; a writer belongs to one thread at a
 // time.
 #pragma once
@@ -56,6 +56,9 @@ class ObjectStore {
                                                       const std::string& /*storage_class*/) {
     return Create(location);
   }
+  // Each makes the object appear whole or not at all. The first throws kAlreadyExists if it exists.
+  virtual void PutIfAbsent(const std::string& location, std::string_view bytes) = 0;
+  virtual void Overwrite(const std::string& location, std::string_view bytes) = 0;
   // Deleting what does not exist is no error.
   virtual void Delete(const std::string& location) = 0;
   // The same for many objects, in batches where the store has them.
@@ -66,7 +69,9 @@ class ObjectStore {
   // Nothing if there is no such object. Neither counts as a read.
   virtual std::optional<ObjectInfo> Stat(const std::string& location) = 0;
   // All objects under a folder, at any depth.
-  virtual std::vector<ObjectInfo> List(const std::string& folder) = 0;
+  std::vector<ObjectInfo> List(const std::string& folder) { return ListAfter(folder, ""); }
+  // Those whose path inside the folder sorts after `name`.
+  virtual std::vector<ObjectInfo> ListAfter(const std::string& folder, const std::string& name) = 0;
 
   // Keeps the object, under the same location, in a storage class or a local tier folder. An empty
   // folder stands for the location itself.
@@ -94,14 +99,20 @@ class ForwardingStore : public ObjectStore {
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
     return inner_->Create(Resolve(location));
   }
+  void PutIfAbsent(const std::string& location, std::string_view bytes) override {
+    inner_->PutIfAbsent(Resolve(location), bytes);
+  }
+  void Overwrite(const std::string& location, std::string_view bytes) override {
+    inner_->Overwrite(Resolve(location), bytes);
+  }
   void Delete(const std::string& location) override { inner_->Delete(Resolve(location)); }
   void DeleteAll(std::span<const std::string> locations) override;
   void DeleteIfEmpty(const std::string& folder) override { inner_->DeleteIfEmpty(Resolve(folder)); }
   std::optional<ObjectInfo> Stat(const std::string& location) override {
     return inner_->Stat(Resolve(location));
   }
-  std::vector<ObjectInfo> List(const std::string& folder) override {
-    return inner_->List(Resolve(folder));
+  std::vector<ObjectInfo> ListAfter(const std::string& folder, const std::string& name) override {
+    return inner_->ListAfter(Resolve(folder), name);
   }
   void Move(const std::string& location, const std::string& place) override {
     inner_->Move(Resolve(location), place);

@@ -39,6 +39,17 @@ class Store final : public ObjectStore {
                               : local_->Create(location);
   }
 
+  void PutIfAbsent(const std::string& location, std::string_view bytes) override {
+    IsRemote(location) ? Put(location, bytes) : local_->PutIfAbsent(location, bytes);
+  }
+
+  void Overwrite(const std::string& location, std::string_view bytes) override {
+    if (!IsRemote(location)) return local_->Overwrite(location, bytes);
+    const auto writer = CreateS3Object(s3_, S3Path::Parse(location), "", /*overwrites=*/true);
+    writer->Append(bytes);
+    writer->Close();
+  }
+
   void Delete(const std::string& location) override {
     if (!IsRemote(location)) return local_->Delete(location);
     const S3Path path = S3Path::Parse(location);
@@ -88,11 +99,12 @@ class Store final : public ObjectStore {
     return IsRemote(location) && tarn::MayKeepVersions(*s3_, S3Path::Parse(location).bucket);
   }
 
-  std::vector<ObjectInfo> List(const std::string& folder) override {
-    if (!IsRemote(folder)) return local_->List(folder);
+  std::vector<ObjectInfo> ListAfter(const std::string& folder, const std::string& name) override {
+    if (!IsRemote(folder)) return local_->ListAfter(folder, name);
     const S3Path path = S3Path::Parse(folder);
     model::ListObjectsV2Request request;
     request.WithBucket(path.bucket).WithPrefix(path.key.empty() ? "" : path.key + "/");
+    if (!name.empty()) request.SetStartAfter(request.GetPrefix() + name);
     for (std::vector<ObjectInfo> objects;;) {
       const auto page = s3_->clients().s3.ListObjectsV2(request);
       if (!page.IsSuccess()) throw S3Failure("list", path, page.GetError());

@@ -25,11 +25,12 @@ constexpr const char* kWriterKey = "tarn-writer";
 
 class S3Writer final : public ObjectWriter {
  public:
-  S3Writer(std::shared_ptr<S3Service> s3, S3Path path, std::string storage_class)
+  S3Writer(std::shared_ptr<S3Service> s3, S3Path path, std::string storage_class, bool overwrites)
       : s3_(std::move(s3)),
         client_(s3_->clients().s3),
         path_(std::move(path)),
-        storage_class_(std::move(storage_class)) {}
+        storage_class_(std::move(storage_class)),
+        overwrites_(overwrites) {}
 
   ~S3Writer() override {
     if (!upload_.empty())
@@ -50,14 +51,12 @@ class S3Writer final : public ObjectWriter {
 
   void Close() override {
     if (upload_.empty()) {
-      return Finish(
-          client_.PutObject(Described(WithBuffer<model::PutObjectRequest>()).WithIfNoneMatch("*")));
+      return Finish(client_.PutObject(Guarded(Described(WithBuffer<model::PutObjectRequest>()))));
     }
     SendPart();
-    Finish(client_.CompleteMultipartUpload(Request<model::CompleteMultipartUploadRequest>()
-                                               .WithUploadId(upload_)
-                                               .WithMultipartUpload(parts_)
-                                               .WithIfNoneMatch("*")));
+    Finish(client_.CompleteMultipartUpload(Guarded(
+        Request<model::CompleteMultipartUploadRequest>().WithUploadId(upload_).WithMultipartUpload(
+            parts_))));
     upload_.clear();
   }
 
@@ -65,6 +64,12 @@ class S3Writer final : public ObjectWriter {
   template <typename T>
   T Request() const {
     return T().WithBucket(path_.bucket).WithKey(path_.key);
+  }
+
+  template <typename T>
+  T Guarded(T request) const {
+    if (!overwrites_) request.SetIfNoneMatch("*");
+    return request;
   }
 
   template <typename T>
@@ -120,6 +125,7 @@ class S3Writer final : public ObjectWriter {
   const Aws::S3::S3Client& client_;
   S3Path path_;
   std::string storage_class_;
+  bool overwrites_;
   std::string id_ = NewUuid();
   std::string buffer_;
   std::string upload_;  // The id of an unfinished multipart upload.
@@ -129,8 +135,9 @@ class S3Writer final : public ObjectWriter {
 }  // namespace
 
 std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path,
-                                             std::string storage_class) {
-  return std::make_unique<S3Writer>(std::move(s3), std::move(path), std::move(storage_class));
+                                             std::string storage_class, bool overwrites) {
+  return std::make_unique<S3Writer>(std::move(s3), std::move(path), std::move(storage_class),
+                                    overwrites);
 }
 
 }  // namespace tarn

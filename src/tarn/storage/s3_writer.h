@@ -7,6 +7,6 @@ namespace tarn {
 
 // It is Close() that throws kAlreadyExists.
 std::unique_ptr<ObjectWriter> CreateS3Object(std::shared_ptr<S3Service> s3, S3Path path,
-                                             std::string storage_class);
+                                             std::string storage_class, bool overwrites = false);
 
 }  // namespace tarn

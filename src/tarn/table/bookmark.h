@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -50,6 +51,22 @@ inline void RequireUnmoved(const Offsets& stored, const Offsets& from, const Off
       throw Conflict("another writer has moved the offset of partition {} of {}", partition,
                      source);
   }
+}
+
+// Where the advance leaves a table's bookmark, but for its time. Throws kConflict if it is refused.
+inline Bookmark Advanced(const std::optional<Bookmark>& stored, const Advance& advance) {
+  const Bookmark old = stored.value_or(Bookmark{advance.incarnation});
+  Bookmark next{advance.incarnation};
+  if (!advance.is_reset) {
+    if (old.incarnation != advance.incarnation || old.is_rolled_back)
+      throw Conflict("the table was rolled back, or {} was created again", advance.source);
+    RequireUnmoved(old.offsets, advance.from, advance.to, advance.source);
+    next = old;
+  } else if (old.incarnation == advance.incarnation) {
+    next.starts = old.offsets == old.starts ? advance.to : old.starts;
+  }
+  for (const auto& [partition, offset] : advance.to) next.offsets[partition] = offset;
+  return next;
 }
 
 }  // namespace tarn

@@ -44,6 +44,7 @@ struct Change {
 
   // If the change is empty, this commits without a snapshot.
   std::optional<Advance> advance;
+  std::string verb;  // For the history: delete, update or merge, if it is one of those.
 
   bool empty() const { return added.empty() && removed.empty(); }
 };
@@ -53,6 +54,9 @@ struct TableDefinition {
   std::vector<Term> partitioning;
   Properties properties;
   std::string location;  // Empty for the default.
+  std::vector<FieldPath> clustering;
+  // In place of an empty partitioning, in a format that can express it.
+  std::vector<Term> usual_partitioning;
 };
 
 namespace alter {
@@ -95,6 +99,14 @@ struct ChangePartitioning {
 struct SetSortOrder {
   std::vector<Term> terms;
 };
+struct SetClustering {
+  std::vector<FieldPath> columns;
+};
+// Without a condition, drops it. Whoever stages one has to check the rows that the table has.
+struct SetConstraint {
+  std::string name;
+  std::string condition;  // In Spark's spelling.
+};
 struct SetProperties {
   Properties set;
   std::vector<std::string> unset;
@@ -120,6 +132,7 @@ struct MoveBranch {
 struct Expire {
   std::vector<SnapshotId> snapshots;
   std::vector<std::string> refs;
+  bool erases = false;  // No metadata may go on quoting them, whatever history that costs.
 };
 
 // Gives the table a new definition and no rows, and keeps its history.
@@ -133,6 +146,6 @@ using Alteration =
     std::variant<alter::AddColumn, alter::DropColumn, alter::ChangeColumn, alter::MergeColumns,
                  alter::SetIdentifiers, alter::ChangePartitioning, alter::SetSortOrder,
                  alter::SetProperties, alter::SetRef, alter::DropRef, alter::MoveBranch,
-                 alter::Expire, alter::Replace>;
+                 alter::Expire, alter::Replace, alter::SetClustering, alter::SetConstraint>;
 
 }  // namespace tarn

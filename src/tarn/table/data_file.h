@@ -11,7 +11,8 @@
 
 namespace tarn {
 
-enum class Content { kData = 0, kPositionDeletes = 1, kEqualityDeletes = 2 };
+// A file of changes has the rows that one commit changed, and is no part of any snapshot.
+enum class Content { kData = 0, kPositionDeletes = 1, kEqualityDeletes = 2, kChanges = 3 };
 
 // Whatever is missing is unknown.
 struct ColumnStats {
@@ -28,6 +29,9 @@ struct ColumnStats {
 
 inline constexpr std::string_view kParquetFormat = "PARQUET";
 inline constexpr std::string_view kPuffinFormat = "PUFFIN";
+inline constexpr std::string_view kDeltaVectorFormat = "DELETION_VECTOR";
+// In place of a path, before a deletion vector that the metadata holds itself.
+inline constexpr std::string_view kInlinePrefix = "inline:";
 
 struct DataFile {
   Content content = Content::kData;
@@ -42,19 +46,25 @@ struct DataFile {
   std::optional<int> sort_order_id;
   std::optional<std::string> key_metadata;
   std::optional<int64_t> first_row_id;
+  bool is_clustered = false;  // By the table's clustering keys, as they were then.
 
   // Of delete files. A deletion vector is a range of bytes in a file that it may share.
   std::vector<FieldId> equality_ids;
   std::optional<std::string> referenced_file;
   std::optional<int64_t> content_offset;
   std::optional<int64_t> content_size;
+  int64_t target_rows = 0;  // Of the referenced file, where the format needs them.
 
   // Set by the commit that adds the file.
   SnapshotId added_by = 0;
   SequenceNumber sequence = 0;  // The age of its rows, which a compaction keeps.
   std::optional<SequenceNumber> file_sequence;
+  std::optional<int64_t> added_ms;  // Where the table records it.
 
-  bool is_deletion_vector() const { return format == kPuffinFormat; }
+  bool is_deletion_vector() const {
+    return format == kPuffinFormat || format == kDeltaVectorFormat;
+  }
+  bool is_inline() const { return path.starts_with(kInlinePrefix); }
 
   // Unique among the live files of a table.
   std::string Identity() const;

@@ -32,11 +32,17 @@ class FileGraph {
   // Where the table's own metadata files go.
   virtual std::string metadata_folder() const = 0;
 
-  // The metadata that is needed whichever snapshots are retained.
+  // Folders of the table that look hidden, and whose unreferenced files go all the same.
+  virtual std::vector<std::string> swept_folders() const { return {}; }
+
+  // The files that are needed whichever snapshots are retained.
   virtual std::vector<std::string> Roots() const = 0;
 
   // Those of the roots that are earlier versions, and quote values of a snapshot among `snapshots`.
   virtual std::vector<std::string> RootsQuoting(std::span<const SnapshotId> snapshots) const = 0;
+
+  // Folders of metadata that name partitions, and that no expiry clears.
+  virtual std::vector<std::string> LastingQuotes() const { return {}; }
 
   // Visits all that the snapshots lead to, some of it more than once. Throws if any metadata cannot
   // be read, unless it is missing and `may_be_missing`.

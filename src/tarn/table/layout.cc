@@ -44,4 +44,18 @@ const Field& BindTerm(const Schema& schema, const Term& term) {
   return field;
 }
 
+std::vector<FieldId> BindClustering(const Schema& schema, std::span<const FieldPath> columns) {
+  if (columns.size() > kMostClusteringKeys)
+    throw Invalid("CLUSTER BY takes at most {} columns", kMostClusteringKeys)
+        .Hint("each column weakens the others");
+  std::vector<FieldId> keys;
+  for (const FieldPath& column : columns) {
+    const FieldId key = BindTerm(schema, {column}).id;
+    if (std::ranges::contains(keys, key))
+      throw Invalid("CLUSTER BY names \"{}\" twice", Join(column, "."));
+    keys.push_back(key);
+  }
+  return keys;
+}
+
 }  // namespace tarn

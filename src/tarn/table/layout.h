@@ -58,4 +58,9 @@ struct Term {
 // The column of a term. Throws if there is none, or the transform does not apply to it.
 const Field& BindTerm(const Schema& schema, const Term& term);
 
+inline constexpr size_t kMostClusteringKeys = 4;
+
+// Throws unless rows can be clustered by these columns.
+std::vector<FieldId> BindClustering(const Schema& schema, std::span<const FieldPath> columns);
+
 }  // namespace tarn

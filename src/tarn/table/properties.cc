@@ -27,6 +27,7 @@ constexpr std::string_view kModes = "merge-on-read|copy-on-write";
 constexpr std::string_view kLevels = "serializable|snapshot";
 
 constexpr Rule kRules[] = {
+    {kTableType, kTableType, "iceberg|delta"},
     {kFormatVersion, "format_version", "", 1, 3},
     {kFileFormat, "format", "parquet"},
     {kCodec, "write_compression", "zstd|snappy|gzip|lz4|brotli|uncompressed|none"},
@@ -125,6 +126,13 @@ int64_t TargetFileSize(const Properties& properties) {
   return std::clamp<int64_t>(GetNumber(properties, kTargetFileSize, 512 * kMiB), 1, 1024 * kGiB);
 }
 
+void TakeTableType(Properties& properties, std::string_view format) {
+  if (const std::string type = GetText(properties, kTableType, format); type != format)
+    throw Invalid("the table's format is {}, and cannot become {}", format, type)
+        .Hint("copy it with CREATE TABLE ... USING {} AS SELECT", type);
+  properties.erase(std::string(kTableType));
+}
+
 std::string StoredKey(std::string_view key) {
   const Rule* rule = FindRule(key);
   return std::string(rule != nullptr ? rule->key : key);
@@ -133,9 +141,7 @@ std::string StoredKey(std::string_view key) {
 Properties NormalizeProperties(const Properties& typed) {
   Properties stored;
   for (const auto& [key, value] : typed) {
-    if (EqualsIgnoreCase(key, "table_type")) {
-      if (!EqualsIgnoreCase(value, "iceberg")) throw BadValue(key, value, "ICEBERG");
-    } else if (const Rule* rule = FindRule(key)) {
+    if (const Rule* rule = FindRule(key)) {
       stored[std::string(rule->key)] = CheckedValue(*rule, key, value);
     } else if (key.starts_with(kBloomFilterPrefix)) {
       stored[key] = CheckedValue({key, "", kFlags}, key, value);

@@ -11,6 +11,8 @@ namespace tarn {
 using Properties = std::map<std::string, std::string, std::less<>>;
 
 namespace property {
+// Chooses the format of a new table, and is not stored.
+inline constexpr std::string_view kTableType = "table_type";
 inline constexpr std::string_view kFormatVersion = "format-version";
 inline constexpr std::string_view kComment = "comment";
 inline constexpr std::string_view kFileFormat = "write.format.default";
@@ -40,6 +42,8 @@ inline constexpr std::string_view kMaxSnapshotAge = "history.expire.max-snapshot
 inline constexpr std::string_view kMaxRefAge = "history.expire.max-ref-age-ms";
 inline constexpr std::string_view kCompactionStrategy = "tarn.compaction.strategy";
 inline constexpr std::string_view kCompactionColumns = "tarn.compaction.columns";
+inline constexpr std::string_view kClusteringIds = "tarn.clustering.field-ids";
+inline constexpr std::string_view kDeltaCodec = "delta.parquet.compression.codec";
 inline constexpr std::string_view kTiering = "tarn.tiering";
 inline constexpr std::string_view kOwner = "tarn.owner";
 inline constexpr std::string_view kSensitivity = "tarn.sensitivity";
@@ -57,6 +61,9 @@ int64_t GetNumber(const Properties& properties, std::string_view key, int64_t fa
 bool GetFlag(const Properties& properties, std::string_view key, bool fallback);
 
 int64_t TargetFileSize(const Properties& properties);
+
+// Takes `table_type` out, and throws unless it is unset or `format`.
+void TakeTableType(Properties& properties, std::string_view format);
 
 // The key under which a property that a user names is stored.
 std::string StoredKey(std::string_view key);

@@ -116,6 +116,8 @@ bool CanPromote(const Type& from, const Type& to) {
   if (from.id == TypeId::kDecimal && to.id == TypeId::kDecimal) {
     return from.scale == to.scale && from.width <= to.width;
   }
+  if (from.id == TypeId::kInt && to.id == TypeId::kInt)
+    return to.width == 0 || (from.width != 0 && from.width <= to.width);
   return from == to || (from.id == TypeId::kInt && to.id == TypeId::kLong) ||
          (from.id == TypeId::kFloat && to.id == TypeId::kDouble);
 }
@@ -127,6 +129,7 @@ std::string ToString(const Type& type) {
       "fixed",   "binary",    "unknown",     "struct",       "array",          "map"};
   if (type.id == TypeId::kForeign) return type.foreign_name;
   if (type.id == TypeId::kDecimal) return fmt::format("decimal({},{})", type.width, type.scale);
+  if (type.id == TypeId::kInt && type.width != 0) return type.width == 8 ? "tinyint" : "smallint";
   if (type.id == TypeId::kFixed) return fmt::format("fixed({})", type.width);
   std::string name = kNames[static_cast<size_t>(type.id)];
   if (!type.is_nested()) return name;
@@ -140,6 +143,13 @@ std::string ToString(const Type& type) {
 }
 
 namespace hidden {
+
+Field ChangeType() {
+  return {.id = kChangeType,
+          .name = "_change_type",
+          .type = {TypeId::kString},
+          .stored = {.has_id = false, .is_found_by_name = true}};
+}
 
 Field RowId() { return {kRowId, "_row_id", {TypeId::kLong}}; }
 Field LastUpdated() { return {kLastUpdated, "_last_updated_sequence_number", {TypeId::kLong}}; }

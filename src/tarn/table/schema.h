@@ -41,8 +41,8 @@ struct Field;
 
 struct Type {
   TypeId id = TypeId::kUnknown;
-  int width = 0;              // The precision of a decimal, the length of a fixed.
-  int scale = 0;              // Of a decimal.
+  int width = 0;  // The precision of a decimal, the length of a fixed, the bits of a narrow int.
+  int scale = 0;  // Of a decimal.
   std::vector<Field> fields;  // A struct's fields, a list's element, a map's key and value.
   std::string foreign_name;
 
@@ -64,6 +64,15 @@ struct Type {
   bool operator==(const Type&) const;
 };
 
+// How data files identify a field.
+struct StoredAs {
+  std::string name;  // Empty for the field's own.
+  bool has_id = true;
+  bool is_found_by_name = false;
+
+  bool operator==(const StoredAs&) const = default;
+};
+
 struct Field {
   FieldId id = 0;
   std::string name;
@@ -72,7 +81,9 @@ struct Field {
   std::string doc;
   Value initial_default;  // What rows that were written before the field existed hold.
   Value write_default;    // What a write that leaves the field out stores.
+  StoredAs stored;
 
+  const std::string& stored_name() const { return stored.name.empty() ? name : stored.name; }
   bool operator==(const Field&) const = default;
 };
 
@@ -128,9 +139,12 @@ inline constexpr FieldId kDeletedPath = 2147483546;
 inline constexpr FieldId kDeletedPosition = 2147483545;
 inline constexpr FieldId kRowId = 2147483540;
 inline constexpr FieldId kLastUpdated = 2147483539;
+inline constexpr FieldId kChangeType = 2147483543;
 
 Field RowId();
 Field LastUpdated();
+// The last column of a file of changed rows.
+Field ChangeType();
 // `fields`, then the two above.
 std::vector<Field> WithLineage(std::vector<Field> fields);
 }  // namespace hidden

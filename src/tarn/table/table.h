@@ -67,6 +67,28 @@ struct RowDeletion {
   RowSet positions;
 };
 
+// What one commit did to the rows.
+struct FileChanges {
+  // The files whose live rows differ, as they were before it and after it.
+  std::vector<FileTask> before;
+  std::vector<FileTask> after;
+  std::vector<FileTask> recorded;  // Files of changes. If there are any, they alone count.
+};
+
+// What a table's format and features ask of whoever changes it.
+struct WriteRules {
+  bool takes_position_deletes = true;
+  bool takes_equality_deletes = true;
+  bool copies_by_default = true;  // Where no write.*.mode says otherwise.
+  bool commits_alone = false;     // It can share no transaction with another table.
+  // A change that does more than add or remove whole files brings files of changes.
+  bool records_changes = false;
+  // By name, the SQL conditions that each new row must make true.
+  std::map<std::string, std::string> constraints;
+  // How long a file stays at least, from when it leaves the table.
+  std::optional<int64_t> file_retention_ms;
+};
+
 class Table;
 using TablePtr = std::shared_ptr<const Table>;
 
@@ -81,13 +103,19 @@ class Table {
   // Whether it came from another catalog.
   virtual bool is_registered() const = 0;
   virtual const Schema& schema() const = 0;
-  virtual const PartitionSpecs& specs() const = 0;
+  // Of a file that the table has given out.
+  virtual const PartitionSpec& Spec(int id) const = 0;
   virtual const PartitionSpec& spec() const = 0;
   virtual const SortOrder& sort_order() const = 0;
+  virtual std::vector<FieldId> clustering() const = 0;
   virtual const Properties& properties() const = 0;
+  // What users set as properties, and the format keeps elsewhere, such as its version.
+  virtual Properties ImpliedProperties() const = 0;
   virtual const NameMapping& name_mapping() const = 0;
   virtual const std::shared_ptr<ObjectStore>& store() const = 0;
-  virtual int format_version() const = 0;
+  // For people. Code asks for the rules.
+  virtual std::string_view format() const = 0;
+  virtual WriteRules rules() const = 0;
   // Whether rows have ids that updates and compaction must keep.
   virtual bool has_row_lineage() const = 0;
   // A field by id, even one that has been dropped, inside the structs that held it.
@@ -97,11 +125,16 @@ class Table {
 
   // Every retained snapshot, oldest first.
   virtual std::vector<Version> versions() const = 0;
+  // The same with those that are only remembered, and with operations in the format's own words.
+  virtual std::vector<Version> history() const { return versions(); }
+  // Whether no rows have been written to it.
+  virtual bool is_blank() const = 0;
   virtual std::map<std::string, Ref> refs() const = 0;
   // A branch is read with the current schema, anything else with its snapshot's.
   virtual ReadPoint Resolve(const AsOf& when) const = 0;
   ReadPoint Head() const { return Resolve(std::string(kMainBranch)); }
 
+  virtual bool has_bookmarks() const = 0;
   virtual std::optional<Bookmark> BookmarkOf(const std::string& source) const = 0;
   // The one that the current rows stand for, which after a rollback is an earlier one.
   // Nothing if expiry has taken the snapshot that would tell.
@@ -109,6 +142,9 @@ class Table {
 
   // The files that might hold matching rows. Reads metadata only.
   virtual ScanPlan Plan(const ReadPoint& point, const Predicate& filter) const = 0;
+  // Of a retained version whose parent is retained too. Throws if the table does not tell.
+  virtual FileChanges ChangesOf(const Version& version,
+                                const std::shared_ptr<const Schema>& schema) const = 0;
   // The rows of the task's file that its position deletes or deletion vector remove.
   virtual RowSet DeletedPositions(const FileTask& task) const = 0;
   // A metadata table, such as `files`; nothing if there is none of that name.
@@ -122,6 +158,9 @@ class Table {
   // Throws, with the reason, if Tarn may not or cannot write to the table.
   virtual void RequireWritable() const = 0;
   virtual std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const = 0;
+  virtual std::string NewChangesPath(const Values& partition) const {
+    return NewDataPath(spec(), partition);
+  }
   // Writes delete files to `files`, and enters them and those they supersede in `change`.
   virtual void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
                             Change& change) const = 0;
