@@ -17,6 +17,7 @@ jars=(
 kit_pom=${root:?}/tests/interop/kit/pom.xml
 kafka_pom=$root/tests/kafka/pom.xml
 connect_pom=$root/bench/connect/pom.xml
+delta_pom=$root/tests/delta/pom.xml
 
 TARN_CACHE=$(realpath -ms "${TARN_CACHE:-$HOME/.cache/tarn}")
 export TARN_CACHE
@@ -26,6 +27,7 @@ export TARN_JARS=$TARN_CACHE/jars
 export TARN_KIT=$TARN_CACHE/kit
 export TARN_KAFKA=$TARN_CACHE/kafka
 export TARN_CONNECT=$TARN_CACHE/connect
+export TARN_DELTA=$TARN_CACHE/delta
 export JAVA_HOME=$TARN_ENV/lib/jvm
 export PATH=$TARN_ENV/bin:$PATH
 # Packages in the user's own site folder would shadow the pinned ones.
@@ -152,6 +154,12 @@ install_connect() {
   maven_dependency copy-dependencies --file "$connect_pom" -DoutputDirectory="$TARN_CONNECT"
 }
 
+install_delta() {
+  say "fetching Delta Spark"
+  rm -rf "$TARN_DELTA"
+  maven_dependency copy-dependencies --file "$delta_pom" -DoutputDirectory="$TARN_DELTA"
+}
+
 need_env() {
   once "$TARN_ENV/.environment.stamp" "$(<"$root/environment.yml")" install_env
 }
@@ -186,4 +194,9 @@ need_kafka() {
 need_connect() {
   need_env
   once "$TARN_CONNECT/.stamp" "$(<"$connect_pom")" install_connect
+}
+
+need_delta() {
+  need_env
+  once "$TARN_DELTA/.stamp" "$(<"$delta_pom")" install_delta
 }

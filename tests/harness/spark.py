@@ -1,4 +1,4 @@
-"""Spark with Iceberg's Java library, the reference implementation."""
+"""Spark with Iceberg's Java library or with Delta's, the reference implementations."""
 
 import os
 import sys
@@ -7,13 +7,34 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 JARS = Path(os.environ.get("TARN_JARS", Path.home() / ".cache/tarn/jars"))
+DELTA_JARS = Path(os.environ.get("TARN_DELTA", Path.home() / ".cache/tarn/delta"))
 EXTENSIONS = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
 
 
 def start_spark(directory):
-    """Starts the JVM, with its scratch files in `directory`."""
-    jars = sorted(map(str, JARS.glob("*.jar")))
-    assert jars, f"no jars in {JARS}: run the suite with ./dev test interop"
+    """Starts the JVM for Iceberg, with its scratch files in `directory`."""
+    return _start(directory, JARS, {"spark.sql.extensions": EXTENSIONS})
+
+
+def start_delta_spark(directory):
+    """The same for Delta Lake. A process can start only one of the two."""
+    settings = {
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        # Delta replays a log with Spark jobs, whose defaults suit large tables.
+        "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
+    }
+    return _start(directory, DELTA_JARS, settings)
+
+
+def _start(directory, folder, own_settings):
+    jars = sorted(map(str, folder.glob("*.jar")))
+    assert jars, f"no jars in {folder}: run the suite with ./dev test"
     os.environ["PYSPARK_PYTHON"] = sys.executable
     settings = {
         "spark.driver.extraClassPath": os.pathsep.join(jars),
@@ -23,13 +44,12 @@ def start_spark(directory):
         "spark.driver.memory": "2g",
         "spark.local.dir": str(directory / "local"),
         "spark.log.level": "ERROR",
-        "spark.sql.extensions": EXTENSIONS,
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(directory / "warehouse"),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-    }
+    } | own_settings
     return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
 
 
@@ -43,16 +63,11 @@ def jdbc_catalog(warehouse):
     }
 
 
-class Spark:
-    """A session whose default catalog has the given properties."""
+class Session:
+    """Runs statements and queries in a Spark session."""
 
-    def __init__(self, root_session, catalog):
-        # A JDBC catalog has to be named `tarn`, and a name is bound once in each session.
-        self.session = root_session.newSession()
-        self.session.conf.set("spark.sql.catalog.tarn", "org.apache.iceberg.spark.SparkCatalog")
-        for key, value in (catalog | {"cache-enabled": "false"}).items():
-            self.session.conf.set(f"spark.sql.catalog.tarn.{key}", value)
-        self.session.conf.set("spark.sql.defaultCatalog", "tarn")
+    def __init__(self, session):
+        self.session = session
 
     def run(self, *statements):
         for statement in statements:
@@ -64,6 +79,18 @@ class Spark:
 
     def arrow(self, query):
         return self.session.sql(query).toArrow()
+
+
+class Spark(Session):
+    """A session whose default catalog has the given properties."""
+
+    def __init__(self, root_session, catalog):
+        # A JDBC catalog has to be named `tarn`, and a name is bound once in each session.
+        super().__init__(root_session.newSession())
+        self.session.conf.set("spark.sql.catalog.tarn", "org.apache.iceberg.spark.SparkCatalog")
+        for key, value in (catalog | {"cache-enabled": "false"}).items():
+            self.session.conf.set(f"spark.sql.catalog.tarn.{key}", value)
+        self.session.conf.set("spark.sql.defaultCatalog", "tarn")
 
     def java_table(self, name):
         """The table as Iceberg's Java API has it."""
