@@ -152,18 +152,31 @@ def test_scheduler_clusters_by_the_tables_keys(db, format):
 
 
 def test_keys_that_cannot_work_are_refused(db, format):
-    create = f"CREATE TABLE db.{{}} (a int, b int, l array<int>) USING {format} {{}}".format
-    db.sql(f"{create('t', 'CLUSTER BY (a)')}; {create('p', 'PARTITIONED BY (a)')}")
-    for statement, reason in (
-        (create("u", "PARTITIONED BY (a) CLUSTER BY (b)"), "partition"),
-        ("ALTER TABLE db.p CLUSTER BY (b)", "partition"),
-        ("ALTER TABLE db.t ADD PARTITION FIELD b", "cluster"),
-        ("ALTER TABLE db.t CLUSTER BY (absent)", "absent"),
-        ("ALTER TABLE db.t CLUSTER BY (l)", "primitive"),
-    ):
-        assert reason in db.sql_fails(statement).lower(), statement
+    db.sql(f"CREATE TABLE db.t (a int, l array<int>) USING {format} CLUSTER BY (a)")
+    assert "absent" in db.sql_fails("ALTER TABLE db.t CLUSTER BY (absent)")
+    assert 'cluster by "l"' in db.sql_fails("ALTER TABLE db.t CLUSTER BY (l)")
     assert "CLUSTER BY (a)" in db.value("SHOW CREATE TABLE db.t")
+
+
+def test_delta_table_cannot_be_both_clustered_and_partitioned(db):
+    create = "CREATE TABLE db.{} (a int, b int) USING delta {}".format
+    db.sql(f"{create('t', 'CLUSTER BY (a)')}; {create('p', 'PARTITIONED BY (a)')}")
+    for statement in (
+        create("u", "PARTITIONED BY (a) CLUSTER BY (b)"),
+        "ALTER TABLE db.p CLUSTER BY (b)",
+        "ALTER TABLE db.t ADD PARTITION FIELD b",
+    ):
+        assert "partitioned and clustered" in db.sql_fails(statement), statement
     assert len(db.sql("SHOW TABLES IN db")) == 2
+
+
+def test_iceberg_table_is_clustered_within_its_partitions(db):
+    t = Clustered(db, "iceberg")
+    db.sql("ALTER TABLE db.t ADD PARTITION FIELD bucket(2, id)")
+    t.optimize()
+    assert len(db.sql("FROM db.t.partitions")) == 2
+    assert min(t.skipped("a"), t.skipped("b")) > 60
+    t.assert_rows()
 
 
 def test_delta_log_has_what_the_protocol_asks_of_a_clustered_table(db):

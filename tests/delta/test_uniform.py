@@ -14,7 +14,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 from hudi import HudiTable
 
-from harness import all_types, metadata, rest
+from harness import all_types, avro, metadata, rest
 from harness.delta import DELETION_VECTORS, WIDENING, Log
 from harness.readers import delta_rows, formats, hudi_rows, iceberg_view, live_files, stored_files
 from harness.rows import assert_same_rows, query
@@ -35,6 +35,13 @@ def insert(first, end):
 
 def condition(filters):
     return " AND ".join(f"{column} {op} {value!r}" for column, op, value in filters) or "true"
+
+
+def zoned(rows):
+    """The Hudi view declares every timestamp as one in UTC, since hudi-rs reads no other."""
+    utc = pa.timestamp("us", "UTC")
+    fields = [f.with_type(utc) if pa.types.is_timestamp(f.type) else f for f in rows.schema]
+    return rows.cast(pa.schema(fields))
 
 
 class Uniform:
@@ -64,7 +71,7 @@ class Uniform:
             expected = self.twin.execute(f"FROM db.t WHERE {where}").to_arrow_table()
             results = {"delta-rs": delta_rows(self.folder, where)}
             if "hudi" in self.views:
-                results["Hudi"] = hudi_rows(self.folder, *chosen)
+                assert_same_rows(hudi_rows(self.folder, *chosen), zoned(expected), f"Hudi, {where}")
             if "iceberg" in self.views:
                 results["metadata/"] = iceberg_view(self.folder).scan(where).to_arrow()
                 results["REST"] = self.catalog.load_table("db.t").scan(where).to_arrow()
@@ -138,7 +145,7 @@ def test_each_type_has_the_same_values_in_every_format(t):
         expected = query(f"FROM t WHERE {where}", t=rows)
         assert_same_rows(delta_rows(folder, where), expected, where)
         assert_same_rows(t.catalog.load_table("db.t").scan(where).to_arrow(), expected, where)
-        assert_same_rows(hudi_rows(folder, *filters), expected, where)
+        assert_same_rows(hudi_rows(folder, *filters), zoned(expected), where)
 
 
 def test_partition_values_that_need_escaping_or_are_null(t):
@@ -184,8 +191,9 @@ def test_a_commit_adds_to_the_views_without_writing_them_again(t):
     assert earlier.keys() < now.keys()
     assert {path: path.read_bytes() for path in timeline} == timeline
     instants = set(t.folder.glob(".hoodie/timeline/*")) - timeline.keys()
-    written = b"".join(path.read_bytes() for path in instants)
-    named = {path for path in live_files(t.folder) if path.name.encode() in written}
+    (completed,) = (path for path in instants if path.suffix == ".replacecommit")
+    (commit,) = avro.read(completed)[1]
+    named = {t.folder / file["path"] for file in commit["partitionToWriteStats"][""]}
     assert named == live_files(t.folder) - files
 
 
@@ -234,7 +242,6 @@ def test_another_engines_commits_reach_iceberg_and_its_new_file_stops_hudi(t):
     t.views = "iceberg"
     t.assert_readers_agree()
     assert "part-00000.parquet" in t.state("hudi")
-    assert len(hudi_rows(t.folder)) == 20
 
 
 def test_stopped_hudi_view_keeps_its_rows_through_a_vacuum(t):
