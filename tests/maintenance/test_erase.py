@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from harness import metadata
-from harness.crafted import CraftedTable, columns
+from harness.crafted import POSITION_DELETES, CraftedTable, columns, field, struct
 from harness.upkeep import age, assert_history_kept, data_paths, folder, history, large_rows
 
 # It is short, and sorts before the others, so bounds hold it whole.
@@ -81,6 +81,29 @@ def test_equality_delete_that_holds_the_value_goes(tarn, condition):
     tarn.run("erase", table.register(), "--where", condition)
     assert holders(table.location) == []
     assert tarn.column("SELECT id FROM db.t ORDER BY id") == [3, 5]
+
+
+def test_position_deletes_that_repeat_the_row_go(tarn):
+    table = CraftedTable(tarn, columns(id="int", email="string"))
+    first = table.data([(1, SECRET), (2, "b@example.test")])
+    second = table.data([(3, "c@example.test"), (4, "d@example.test")])
+    table.commit(first, second)
+    fields = [
+        field(2147483546, "file_path", "string", required=True),
+        field(2147483545, "pos", "long", required=True),
+        field(2147483544, "row", struct(*table.fields), required=True),
+    ]
+    rows = [
+        (first["file_path"], 0, {"id": 1, "email": SECRET}),
+        (second["file_path"], 0, {"id": 3, "email": "c@example.test"}),
+    ]
+    deletes = table.data(sorted(rows, key=lambda row: row[0]), (), fields)
+    table.commit(deletes | {"content": POSITION_DELETES})
+    table.register()
+    assert len(holders(tarn.directory)) == 2
+    tarn.run("erase", "db.t", *WHERE)
+    assert holders(tarn.directory) == []
+    assert tarn.column("SELECT id FROM db.t ORDER BY id") == [2, 4]
 
 
 def test_rows_from_before_a_replacement_are_erased(db):

@@ -194,7 +194,7 @@ def test_catalog_from_before_the_optimizers_opens_whole(db):
     with metadata.connect(db) as catalog:
         for name in ("optimizers", "runs", "file_uses", "tiered", "marks", "tier_folders"):
             catalog.execute(f"DROP TABLE tarn_{name}")
-        for name in ("streams", "pipelines", "clusters", "pipeline_edition"):
+        for name in ("streams", "pipelines", "clusters", "pipeline_edition", "delta_tables"):
             catalog.execute(f"DROP TABLE tarn_{name}")
         catalog.execute("UPDATE tarn_schema SET version = 2")
     assert run_optimizer(db, "retention")["status"] == "succeeded"

@@ -198,7 +198,7 @@ def test_catalog_of_schema_version_1_is_migrated(serve, db):
             catalog.execute(f"DROP TABLE tarn_{name}")
         for name in ("optimizers", "runs", "file_uses", "tiered", "marks", "tier_folders"):
             catalog.execute(f"DROP TABLE tarn_{name}")
-        for name in ("streams", "pipelines", "clusters", "pipeline_edition"):
+        for name in ("streams", "pipelines", "clusters", "pipeline_edition", "delta_tables"):
             catalog.execute(f"DROP TABLE tarn_{name}")
         catalog.execute("DROP INDEX tarn_names")
         catalog.execute("UPDATE tarn_schema SET version = 1")

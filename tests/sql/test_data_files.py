@@ -11,9 +11,9 @@ process, and may hold several statements.
     caret             A statement fails, and the caret is under this text in the typed line.
     let NAME          The last result is one value, which later records can use as ${NAME}.
     command [fails]   The input is a command line. If it fails, as for `error`.
-    variants NAME...  The file runs once for each variant named, or for `all`.
+    variants NAME...  The file runs once for each variant named by name or trait, or `all`.
 
-Adding v2, v3, merge-on-read or copy-on-write to a directive limits it to those variants.
+Adding iceberg, v2, v3, delta, merge-on-read or copy-on-write limits a directive to those variants.
 ${properties} is the variant's table properties, ${warehouse} the warehouse's folder and ${scratch}
 a folder for other files.
 """
@@ -25,9 +25,9 @@ from pathlib import Path
 
 import pytest
 
-from sql.variants import VARIANTS
+from sql.variants import ALL_VARIANTS, VARIANTS
 
-CONDITIONS = {"v2", "v3", "merge-on-read", "copy-on-write"}
+CONDITIONS = {trait for variant in ALL_VARIANTS for trait in variant.traits}
 
 
 @dataclass
@@ -53,15 +53,16 @@ def read_records(path):
 
 
 def cases():
-    by_name = {str(variant): variant for variant in VARIANTS}
     for path in sorted(Path(__file__).parent.glob("*.test")):
         records = read_records(path)
         if records[0].kind != "variants":
             yield pytest.param(path, records, VARIANTS[0], id=path.stem)
             continue
         names = records.pop(0).words
-        for name in by_name if names == ["all"] else names:
-            yield pytest.param(path, records, by_name[name], id=f"{path.stem}-{name}")
+        chosen = [v for v in ALL_VARIANTS if {"all", str(v), *v.traits}.intersection(names)]
+        assert len(chosen) >= len(names), f"{path.name} names an unknown variant"
+        for variant in chosen:
+            yield pytest.param(path, records, variant, id=f"{path.stem}-{variant}")
 
 
 def show(value):
@@ -135,7 +136,7 @@ def test_statements_give_the_expected_results(db, path, records, variant):
         "scratch": str(db.directory),
     }
     for record in records:
-        if CONDITIONS.intersection(record.words) <= {f"v{variant.version}", variant.mode}:
+        if CONDITIONS.intersection(record.words) <= variant.traits:
             try:
                 check(db, record, variables)
             except AssertionError as failure:

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 from sql.staging import Session
-from sql.variants import each_variant
+from sql.variants import each_variant_of_both_formats
 
 STEPS = 50
 
@@ -156,7 +156,7 @@ class Sequence:
             # A name that was used before must not bring its old values back.
             new = next((old for old in "abc" if old not in self.columns), next(self.names))
             self.columns[new] = kind = self.random.choice(list(VALUES))
-            has_default = self.variant.version == 3 and kind in ("int", "bigint", "double")
+            has_default = "v3" in self.variant.traits and kind in ("int", "bigint", "double")
             self.alter(f"ADD COLUMN {new} {kind}" + (" DEFAULT 0" if has_default else ""))
 
     def evolve_partitioning(self):
@@ -191,7 +191,7 @@ class Sequence:
         )
         self.assert_same(f"db.t WHERE {self.predicate()}")
         self.snapshots.setdefault(self.current_snapshot(), self.in_model(digest("db.t")))
-        if self.variant.version == 3:
+        if "v3" in self.variant.traits:
             for pair in self.session.run("SELECT concat(id, ' ', _row_id) FROM db.t"):
                 key, row_id = pair.split()
                 assert self.row_ids.setdefault(key, row_id) == row_id
@@ -201,10 +201,24 @@ class Sequence:
         for snapshot, expected in self.snapshots.items():
             assert self.session.run(digest(f"db.t VERSION AS OF {snapshot}")) == expected, snapshot
 
+    def assert_feed(self):
+        """The changes of any statement lead from the version before it to its own."""
+        before = int(self.current_snapshot())
+        self.in_tarn("CREATE OR REPLACE TEMP TABLE before AS FROM db.t")
+        self.random.choice([self.delete, self.update, self.merge, self.transaction])()
+        if int(self.current_snapshot()) == before:
+            return
+        feed = f"""SELECT * EXCLUDE (_change_type, _commit_version, _commit_timestamp)
+                   FROM table_changes('db.t', {before + 1}) WHERE _change_type IN"""
+        applied = f"""(FROM before UNION ALL {feed} ('insert', 'update_postimage')
+                       EXCEPT ALL {feed} ('delete', 'update_preimage'))"""
+        assert self.session.run(digest(applied)) == self.in_model(digest("db.t"))
+
     def run(self):
         steps = [self.insert, self.delete, self.update, self.merge, self.evolve_schema] * 3
         steps += [self.insert, self.optimize, self.optimize, self.transaction, self.overwrite]
-        steps += [self.evolve_partitioning, self.save_or_restore]
+        is_delta = "delta" in self.variant.traits
+        steps += [self.assert_feed if is_delta else self.evolve_partitioning, self.save_or_restore]
         for step in [self.insert, *self.random.choices(steps, k=STEPS), self.optimize]:
             step()
             self.assert_agreement()
@@ -218,7 +232,7 @@ def digest(rows):
                FROM (SELECT * FROM {rows}) r"""
 
 
-@each_variant
+@each_variant_of_both_formats
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TARN_SQL_SEEDS", "3"))))
 def test_a_table_agrees_with_duckdb_after_every_step_and_at_every_snapshot(db, variant, seed):
     with Session(db) as session, duckdb.connect() as model:

@@ -161,7 +161,7 @@ TablePtr DeltaTables::Commit(const TablePtr& table, const std::stop_token& stop)
   }
   // The log goes last, so that an erasure that is cut off finds its traces again.
   uniform::UpdateViews(*committed);
-  uniform::SweepIcebergView(*committed);
+  uniform::SweepViews(*committed);
   delta::EraseLogBefore(committed->log(), committed->state(), actor_.NowMs());
   return committed;
 }
@@ -201,6 +201,7 @@ std::optional<FoundTable> DeltaTables::IcebergView(Pointer pointer) const {
       (uniform::IcebergViewVersion(*table) < table->state().version ||
        !uniform::FindIcebergView(*table)))
     throw stopped("the table is read-only, until it is registered with --take-over");
+  if (!pointer.registration.read_only) Afterwards([&] { uniform::UpdateViews(*table); });
   pointer.registration.read_only = true;
   return FoundTable{std::move(pointer), uniform::UpdateIcebergView(*table)};
 }

@@ -1,5 +1,7 @@
 #include "tarn/delta/checkpoint_reader.h"
 
+#include <future>
+
 #include <arrow/api.h>
 #include <arrow/io/memory.h>
 #include <parquet/arrow/reader.h>
@@ -137,33 +139,45 @@ class CheckpointRecord final : public Record {
   int64_t row_;
 };
 
-std::unique_ptr<parquet::arrow::FileReader> OpenCheckpoint(std::string bytes) {
-  const auto input =
-      std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes)));
+std::unique_ptr<parquet::arrow::FileReader> OpenCheckpoint(
+    const std::shared_ptr<ObjectReader>& object) {
+  std::shared_ptr<arrow::io::RandomAccessFile> input = ArrowInput(object);
+  if (object->is_remote())
+    input = std::make_shared<arrow::io::BufferReader>(
+        arrow::Buffer::FromString(object->Read(0, object->size())));
   parquet::ReaderProperties reading;
+  reading.enable_buffered_stream();
   reading.set_page_checksum_verification(true);
   parquet::ArrowReaderProperties converting;
   converting.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-  converting.set_batch_size(8192);
+  converting.set_batch_size(2048);
   converting.set_pre_buffer(false);
   return Check(parquet::arrow::FileReader::Make(
       arrow::default_memory_pool(), parquet::ParquetFileReader::Open(input, reading), converting));
 }
 
+void ReadRows(const std::shared_ptr<arrow::RecordBatch>& batch, Actions& actions) {
+  for (int i = 0; i < batch->num_columns(); ++i) {
+    const CheckpointColumn kind(batch->column_name(i), batch->column(i));
+    for (int64_t row = 0; !kind.members.empty() && row < batch->num_rows(); ++row) {
+      if (kind.array->IsValid(row)) ReadAction(kind.name, CheckpointRecord(kind, row), actions);
+    }
+  }
+}
+
 }  // namespace
 
 Actions ReadCheckpointFile(ObjectStore& store, const std::string& file) {
-  const auto reader = OpenCheckpoint(store.Get(file));
+  const auto reader = OpenCheckpoint(store.Open(file));
   const auto batches = Check(reader->GetRecordBatchReader());
   Actions actions;
+  // One batch is turned into actions while the next is decoded.
+  std::future<void> converting;
   while (const auto batch = Check(batches->Next())) {
-    for (int i = 0; i < batch->num_columns(); ++i) {
-      const CheckpointColumn kind(batch->column_name(i), batch->column(i));
-      for (int64_t row = 0; !kind.members.empty() && row < batch->num_rows(); ++row) {
-        if (kind.array->IsValid(row)) ReadAction(kind.name, CheckpointRecord(kind, row), actions);
-      }
-    }
+    if (converting.valid()) converting.get();
+    converting = std::async(std::launch::async, ReadRows, batch, std::ref(actions));
   }
+  if (converting.valid()) converting.get();
   return actions;
 }
 

@@ -18,6 +18,21 @@ auto RulesOf(const Definition& definition) {
                     definition.metadata.partition_columns, settings);
 }
 
+std::string NameOf(int64_t version, const Actions& commit) {
+  return fmt::format("version {} ({})", version, commit.info ? commit.info->operation : "");
+}
+
+// The first commit after `read` that passes `test`, as far as the log still tells.
+std::string Culprit(const Log& log, int64_t read, int64_t last,
+                    const std::function<bool(const Actions&)>& test) {
+  for (int64_t version = read + 1; version <= last && log.store().Stat(log.CommitFile(version));
+       ++version) {
+    if (const Actions commit = log.Read(version, version)[0]; test(commit))
+      return NameOf(version, commit);
+  }
+  return "another commit";
+}
+
 // Why the commits since `read` may have changed what the filters found; empty if they have not.
 std::string ChangeToRead(std::span<const Predicate> filters, const Snapshot& read, int64_t last,
                          const Log& log) {
@@ -33,8 +48,7 @@ std::string ChangeToRead(std::span<const Predicate> filters, const Snapshot& rea
   for (const FileActionPtr& file : read.files) known[file->Key()] = file.get();
   const std::vector<Actions> commits = log.Read(read.version + 1, last);
   for (int64_t version = read.version; const Actions& commit : commits) {
-    const std::string which =
-        fmt::format("version {} ({})", ++version, commit.info ? commit.info->operation : "");
+    const std::string which = NameOf(++version, commit);
     if (commit.protocol) return which + " changed its protocol";
     for (const FileActionPtr& file : commit.adds) {
       known[file->Key()] = file.get();
@@ -65,13 +79,21 @@ void CheckNoConflict(const Reliance& reliance, const Snapshot& read, const Snaps
   if (RulesOf(before) != RulesOf(now) ||
       (reliance.on_all_metadata &&
        (before.metadata != now.metadata || read.domains != current.domains)))
-    throw refuse("another commit changed its protocol, columns or properties");
+    throw refuse(Culprit(log, read.version, current.version,
+                         [](const Actions& commit) {
+                           return commit.protocol || commit.metadata || !commit.domains.empty();
+                         }) +
+                 " changed its protocol, columns or properties");
   if (!reliance.removed.empty()) {
     std::unordered_set<std::string> live;
     for (const FileActionPtr& file : current.files) live.insert(file->Key());
     for (const FileActionPtr& file : reliance.removed) {
-      if (!live.contains(file->Key()))
-        throw refuse("another commit removed or changed rows of " + file->path);
+      if (live.contains(file->Key())) continue;
+      const auto removes_it = [&](const Actions& commit) {
+        return std::ranges::contains(commit.removes, file->Key(), &FileAction::Key);
+      };
+      throw refuse(Culprit(log, read.version, current.version, removes_it) +
+                   " removed or changed rows of " + file->path);
     }
   }
   if (reliance.read_filters.empty()) return;

@@ -11,6 +11,20 @@
 #include "tarn/table/listings.h"
 
 namespace tarn::delta {
+namespace {
+
+// Moves out the tasks whose file is not among `others`.
+std::vector<FileTask> TakeUnpaired(std::vector<FileTask>& tasks, std::span<const FileTask> others) {
+  std::set<std::string_view> paths;
+  for (const FileTask& other : others) paths.insert(other.file->path);
+  const auto unpaired = std::ranges::stable_partition(
+      tasks, [&](const FileTask& task) { return paths.contains(task.file->path); });
+  std::vector<FileTask> taken(unpaired.begin(), unpaired.end());
+  tasks.erase(unpaired.begin(), unpaired.end());
+  return taken;
+}
+
+}  // namespace
 
 DeltaTable::DeltaTable(std::shared_ptr<Home> home, SnapshotPtr base)
     : home_(std::move(home)), draft_(std::move(base)) {}
@@ -178,12 +192,20 @@ FileChanges DeltaTable::ChangesOf(const Version& version,
                           decoder.Plan(commit.adds | std::views::filter(&FileAction::changes_data) |
                                            std::ranges::to<std::vector>(),
                                        {}, *store())};
-  if (removed.empty() || !before) return changes;
-  const auto was_removed = [&](const FileActionPtr& file) { return removed.contains(file->Key()); };
-  changes.before =
-      DecoderFor(before->definition, schema)
-          .Plan(before->files | std::views::filter(was_removed) | std::ranges::to<std::vector>(),
-                {}, *store());
+  if (!removed.empty() && before) {
+    const auto was_removed = [&](const FileActionPtr& file) {
+      return removed.contains(file->Key());
+    };
+    changes.before =
+        DecoderFor(before->definition, schema)
+            .Plan(before->files | std::views::filter(was_removed) | std::ranges::to<std::vector>(),
+                  {}, *store());
+  }
+  // A restore swaps files for copies of them. Otherwise only a file that is on both sides has kept
+  // rows.
+  if (commit.info && commit.info->operation == "RESTORE") return changes;
+  changes.deleted = TakeUnpaired(changes.before, changes.after);
+  changes.inserted = TakeUnpaired(changes.after, changes.before);
   return changes;
 }
 
@@ -210,7 +232,7 @@ std::optional<Listing> DeltaTable::Inspect(std::string_view what, const ReadPoin
   }
   const PartitionSpec own = At(point.snapshot.value())->definition->SpecUnder(*point.schema);
   return what == "partitions" ? listing::Partitions({{own.id, own}}, live, versions())
-                              : listing::Files({{own.id, own}}, live);
+                              : listing::Files({{own.id, own}}, std::move(live));
 }
 
 }  // namespace tarn::delta

@@ -46,6 +46,7 @@ void Draft::Add(const Actions& step, const TableName& name) {
   AddFiles(step);
   // Readers of the feed take a commit's files of changes, if it has any, for all that it did.
   has_unrecorded_changes_ |= step.changes.empty() && step.changes_data();
+  if (!step.changes.empty() && step.info->operation == "RESTORE") has_unrecorded_changes_ = false;
   if (has_unrecorded_changes_ && !actions_.changes.empty())
     throw Unsupported("the change data feed of {} could not tell all that this transaction does",
                       name.ToString())

@@ -25,21 +25,20 @@ class DeltaGraph final : public FileGraph {
     for (const ObjectInfo& file : listing) {
       if (!obsolete.contains(file.location)) roots.push_back(file.location);
     }
-    // The log may have forgotten versions whose files are still to be kept.
-    if (first_ > 0 && first_ == past_.first_replayable &&
-        !std::ranges::any_of(past_.events, [](const EventPtr& event) {
-          return event->operation.starts_with("VACUUM");
-        })) {
-      const SnapshotPtr oldest = table_.At(first_);
-      const int64_t since_ms = table_.home()->clock->NowMs() - FileRetentionMs(table_.properties());
-      const FileDecoder decoder = table_.DecoderFor(oldest->definition, oldest->definition->schema);
-      for (const FileActionPtr& file : oldest->tombstones) {
-        if (file->time_ms >= since_ms)
-          Report(decoder, {.path = file->path, .vector = file->vector},
-                 [&](const FilePtr& each) { roots.push_back(each->path); });
-      }
-    }
     return roots;
+  }
+
+  std::map<std::string, int64_t> RemovalTimes() const override {
+    std::map<std::string, int64_t> times;
+    const FileDecoder decoder =
+        table_.DecoderFor(table_.state().definition, table_.definition().schema);
+    for (const FileActionPtr& tombstone : table_.state().tombstones) {
+      Report(decoder, {.path = tombstone->path, .vector = tombstone->vector},
+             [&](const FilePtr& file) {
+               times[file->path] = std::max(times[file->path], tombstone->time_ms);
+             });
+    }
+    return times;
   }
 
   std::vector<std::string> LastingQuotes() const override {

@@ -56,6 +56,13 @@ FileDecoder::FileDecoder(DefinitionPtr definition, std::shared_ptr<const Schema>
     partition_keys_.push_back(definition_->schema->Find(field.source)->stored_name());
 }
 
+Values FileDecoder::PartitionOf(const FileAction& action) const {
+  Values values;
+  for (const auto& [field, key] : std::views::zip(spec_.fields, partition_keys_))
+    values.push_back(PartitionValue(field, FindEntry(action.partition, key)));
+  return values;
+}
+
 FileTask FileDecoder::Decode(const FileAction& action, Content content) const {
   auto file =
       std::make_shared<DataFile>(DataFile{.content = content,
@@ -65,8 +72,7 @@ FileTask FileDecoder::Decode(const FileAction& action, Content content) const {
                                           .is_clustered = !action.clustering_provider.empty(),
                                           .added_by = -1,
                                           .added_ms = action.time_ms});
-  for (const auto& [field, key] : std::views::zip(spec_.fields, partition_keys_))
-    file->partition.push_back(PartitionValue(field, FindEntry(action.partition, key)));
+  file->partition = PartitionOf(action);
   if (const std::string* version = FindEntry(action.tags, kRewrittenTag))
     file->added_by = ParseNumber<int64_t>(*version).value_or(-1);
   if (!statistics_.Read(action, *file)) file->rows = -1;
@@ -79,12 +85,21 @@ std::vector<FileTask> FileDecoder::Plan(std::span<const FileActionPtr> actions,
                                         const Predicate& filter, ObjectStore& store,
                                         Content content) const {
   constexpr size_t kAtOnce = 2048;
+  // Most of a file's statistics are read only if its partition and the filter's columns let it
+  // pass.
+  const StatisticsReader tested(*definition_, *schema_, &filter);
+  const auto might_match = [&](const FileAction& action) {
+    if (filter.op == Predicate::kTrue) return true;
+    DataFile file{.partition = PartitionOf(action)};
+    if (spec_.is_partitioned() && !MightMatch(filter, file, spec_)) return false;
+    return !tested.Read(action, file) || MightMatch(filter, file, spec_);
+  };
   std::vector<FileTask> tasks(actions.size());
   const size_t parts = (actions.size() + kAtOnce - 1) / kAtOnce;
   ParallelFor(parts, parts > 1 ? Resources::OfThisMachine().threads : 1, [&](size_t part) {
     for (size_t i = part * kAtOnce; i < std::min(actions.size(), (part + 1) * kAtOnce); ++i) {
+      if (!might_match(*actions[i])) continue;
       FileTask task = Decode(*actions[i], content);
-      if (!MightMatch(filter, *task.file, spec_)) continue;
       if (task.file->rows < 0) {
         auto counted = std::make_shared<DataFile>(*task.file);
         counted->rows = CountStoredRows(store, counted->path);

@@ -27,6 +27,8 @@ class FileDecoder {
                              ObjectStore& store, Content content = Content::kData) const;
 
  private:
+  Values PartitionOf(const FileAction& action) const;
+
   DefinitionPtr definition_;
   std::shared_ptr<const Schema> schema_;
   std::string location_;

@@ -254,7 +254,9 @@ void Log::WriteCheckpoint(const Snapshot& snapshot, int64_t now_ms) const {
     if (error.kind() != ErrorKind::kAlreadyExists) throw;
     return;
   }
-  if (LastCheckpoint() > snapshot.version) return;
+  if (const auto last = LastCheckpoint();
+      last > snapshot.version && store_->Stat(CommitFile(*last)))
+    return;
   const Json hint = {{"version", snapshot.version},
                      {"size", checkpoint.actions},
                      {"sizeInBytes", checkpoint.bytes.size()},

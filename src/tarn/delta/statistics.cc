@@ -18,21 +18,32 @@ using StatisticsColumn = StatisticsReader::Column;
 constexpr std::string_view kLastCodePoint = "\xf4\x8f\xbf\xbf";
 constexpr int kDigitsOfADouble = 15;
 
-void AddMembers(StatisticsColumn& parent, std::span<const Field> fields, FieldPath path,
-                const Annotations& annotations) {
+bool Tests(const Predicate& filter, FieldId field) {
+  return filter.field == field || std::ranges::any_of(filter.children, [&](const Predicate& child) {
+           return Tests(child, field);
+         });
+}
+
+std::vector<StatisticsColumn> ColumnsOf(std::span<const Field> fields, FieldPath path,
+                                        const Annotations& annotations,
+                                        std::span<const ColumnStats> wanted) {
+  std::vector<StatisticsColumn> columns;
   for (const Field& field : fields) {
     path.push_back(field.stored_name());
-    if (field.type.id == TypeId::kStruct || !field.type.is_nested()) {
-      StatisticsColumn& column =
-          parent.members[field.stored_name()] = {&field, HasBounds(field.type)};
-      // The shortest text of a float is another number as a double.
-      if (const auto notes = annotations.find(path);
-          notes != annotations.end() && field.type.id == TypeId::kDouble)
-        column.has_bounds = !notes->second.contains("delta.typeChanges");
-      AddMembers(column, field.type.fields, path, annotations);
-    }
+    const auto slot = std::ranges::lower_bound(wanted, field.id, {}, &ColumnStats::field);
+    StatisticsColumn column{&field, HasBounds(field.type),
+                            static_cast<size_t>(slot - wanted.begin())};
+    if (field.type.id == TypeId::kStruct)
+      column.members = ColumnsOf(field.type.fields, path, annotations, wanted);
+    // The shortest text of a float is another number as a double.
+    if (const auto notes = annotations.find(path);
+        notes != annotations.end() && field.type.id == TypeId::kDouble)
+      column.has_bounds = !notes->second.contains("delta.typeChanges");
+    if (!column.members.empty() || (slot != wanted.end() && slot->field == field.id))
+      columns.push_back(std::move(column));
     path.pop_back();
   }
+  return columns;
 }
 
 // Some writers pass a decimal through a double, so a long one is widened by its last digits.
@@ -62,13 +73,17 @@ Value ParseBound(const Type& type, std::string_view text, int outward, size_t pr
 template <typename Read>
 void WalkStatistics(ondemand::value json, const StatisticsColumn& parent, const Read& read) {
   if (json.type() != ondemand::json_type::object) return;
-  for (auto member : json.get_object()) {
-    const auto column = parent.members.find(member.unescaped_key().value());
-    if (column == parent.members.end()) continue;
-    if (column->second.field->type.id == TypeId::kStruct) {
-      WalkStatistics(member.value().value(), column->second, read);
-    } else {
-      read(column->second, member.value().value());
+  const size_t count = parent.members.size();
+  // Members usually come in the schema's order, so the search starts after the last one found.
+  for (size_t next = 0; auto member : json.get_object()) {
+    const std::string_view name = member.unescaped_key();
+    for (size_t tried = 0; tried < count; ++tried) {
+      const StatisticsColumn& column = parent.members[next];
+      next = next + 1 == count ? 0 : next + 1;
+      if (column.field->stored_name() != name) continue;
+      column.members.empty() ? read(column, member.value().value())
+                             : WalkStatistics(member.value().value(), column, read);
+      break;
     }
   }
 }
@@ -120,11 +135,21 @@ bool HasBounds(const Type& type) {
          type.id != TypeId::kUnknown && type.id != TypeId::kForeign;
 }
 
-StatisticsReader::StatisticsReader(const Definition& definition, const Schema& schema)
+StatisticsReader::StatisticsReader(const Definition& definition, const Schema& schema,
+                                   const Predicate* filter)
     : prefix_length_(
           ParseNumber<size_t>(GetText(definition.configuration(), setting::kPrefixLength, ""))
               .value_or(32)) {
-  AddMembers(root_, schema.fields, {}, definition.annotations);
+  const std::function<void(std::span<const Field>)> add = [&](std::span<const Field> fields) {
+    for (const Field& field : fields) {
+      if (field.type.id == TypeId::kStruct) add(field.type.fields);
+      if (!field.type.is_nested() && (filter == nullptr || Tests(*filter, field.id)))
+        blanks_.push_back({field.id});
+    }
+  };
+  add(schema.fields);
+  std::ranges::sort(blanks_, {}, &ColumnStats::field);
+  root_.members = ColumnsOf(schema.fields, {}, definition.annotations, blanks_);
 }
 
 bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
@@ -133,6 +158,7 @@ bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
   thread_local std::string padded;
   padded.reserve(add.stats.size() + simdjson::SIMDJSON_PADDING);
   padded.assign(add.stats);
+  std::vector<ColumnStats> found = blanks_;
   std::optional<int64_t> rows;
   const auto read_bounds = [&](ondemand::value json, int outward) {
     WalkStatistics(json, root_, [&](const Column& column, ondemand::value value) {
@@ -148,13 +174,12 @@ bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
                                                          : Trim(value.raw_json_token()),
                      outward, prefix_length_);
       if (bound.is_null()) return;
-      ColumnStats& stats = file.StatsFor(column.field->id);
+      ColumnStats& stats = found[column.slot];
       (outward < 0 ? stats.lower : stats.upper) = ToBytes(type, bound);
     });
   };
   try {
     ondemand::document document = parser.iterate(padded.data(), padded.size(), padded.capacity());
-    file.stats.reserve(root_.members.size());
     for (auto member : document.get_object()) {
       const std::string_view key = member.unescaped_key();
       int64_t count = 0;
@@ -166,16 +191,17 @@ bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
       WalkStatistics(member.value().value(), root_,
                      [&](const Column& column, ondemand::value value) {
                        if (value.get(count) == simdjson::SUCCESS && count >= 0)
-                         file.StatsFor(column.field->id).nulls = count;
+                         found[column.slot].nulls = count;
                      });
     }
   } catch (const simdjson::simdjson_error&) {
     rows.reset();
   }
-  if (!rows) {
-    file.stats.clear();
-    return false;
-  }
+  if (!rows) return false;
+  std::erase_if(
+      found, [](const ColumnStats& stats) { return !stats.lower && !stats.upper && !stats.nulls; });
+  found.shrink_to_fit();
+  file.stats = std::move(found);
   file.rows = *rows;
   for (ColumnStats& stats : file.stats) {
     stats.values = rows;

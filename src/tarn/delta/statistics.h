@@ -1,10 +1,9 @@
 // The statistics of a file, to and from Delta's JSON.
 #pragma once
 
-#include <unordered_map>
-
 #include "tarn/delta/definition.h"
 #include "tarn/table/data_file.h"
+#include "tarn/table/predicate.h"
 
 namespace tarn::delta {
 
@@ -15,7 +14,9 @@ bool HasBounds(const Type& type);
 class StatisticsReader {
  public:
   // For the files of a version with `definition`, as columns of `schema`. Keeps that reference.
-  StatisticsReader(const Definition& definition, const Schema& schema);
+  // With a filter, it reads only the columns that the filter tests.
+  StatisticsReader(const Definition& definition, const Schema& schema,
+                   const Predicate* filter = nullptr);
 
   // Sets the file's rows and statistics, with bounds that hold although Delta's are cut short.
   // False if the rows are not told.
@@ -24,11 +25,13 @@ class StatisticsReader {
   struct Column {
     const Field* field = nullptr;
     bool has_bounds = true;
-    std::unordered_map<std::string_view, Column> members;
+    size_t slot = 0;  // Among `blanks_`.
+    std::vector<Column> members;
   };
 
  private:
   Column root_;
+  std::vector<ColumnStats> blanks_;  // One for each primitive column, in order of field id.
   size_t prefix_length_;
 };
 

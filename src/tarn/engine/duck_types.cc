@@ -191,4 +191,32 @@ Value ValueFromDuck(const Type& type, const duckdb::Value& value) {
   }
 }
 
+void PutValue(duckdb::Vector& out, size_t row, const Type& type, const Value& value) {
+  using duckdb::FlatVector;
+  using duckdb::ListVector;
+  if (value.is_null()) return FlatVector::SetNull(out, row, true);
+  FlatVector::Validity(out).SetValid(row);
+  if (type.id == TypeId::kLong) {
+    FlatVector::GetData<int64_t>(out)[row] = value.as<int64_t>();
+  } else if (type.id == TypeId::kInt) {
+    FlatVector::GetData<int32_t>(out)[row] = static_cast<int32_t>(value.as<int64_t>());
+  } else if (type.id == TypeId::kBinary) {
+    FlatVector::GetData<duckdb::string_t>(out)[row] =
+        duckdb::StringVector::AddStringOrBlob(out, value.as<std::string>());
+  } else if (type.id == TypeId::kList || type.id == TypeId::kMap) {
+    const auto& parts = value.as<Values>();
+    const size_t width = type.fields.size();
+    const size_t first = ListVector::GetListSize(out);
+    FlatVector::GetData<duckdb::list_entry_t>(out)[row] = {first, parts.size() / width};
+    ListVector::Reserve(out, first + parts.size() / width);
+    ListVector::SetListSize(out, first + parts.size() / width);
+    duckdb::Vector& entries = ListVector::GetEntry(out);
+    for (size_t i = 0; i < parts.size(); ++i)
+      PutValue(width == 1 ? entries : *duckdb::StructVector::GetEntries(entries)[i % width],
+               first + i / width, type.fields[i % width].type, parts[i]);
+  } else {
+    out.SetValue(row, DuckValue(type, value));
+  }
+}
+
 }  // namespace tarn

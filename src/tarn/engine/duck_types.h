@@ -26,4 +26,7 @@ Value ValueFromDuck(const Type& type, const duckdb::Value& value);
 Int128 ToInt128(duckdb::hugeint_t number);
 std::string UuidBytes(duckdb::hugeint_t uuid);
 
+// Like SetValue with DuckValue on a flat vector, and much faster for lists and maps.
+void PutValue(duckdb::Vector& out, size_t row, const Type& type, const Value& value);
+
 }  // namespace tarn

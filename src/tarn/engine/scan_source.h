@@ -22,6 +22,10 @@ class Scan {
   ScanSource& source() const { return *source_; }
   const Predicate& filter() const { return filter_; }
   const ScanPlan& plan() const;
+  bool is_planned() const {
+    const std::scoped_lock lock(mutex_);
+    return plan_.has_value();
+  }
   // The scan that also knows that its rows satisfy `more`.
   std::shared_ptr<Scan> Narrowed(const Predicate& more) const;
 

@@ -81,7 +81,7 @@ class ScanState final : public duckdb::GlobalTableFunctionState {
         readers_(tasks_.size()) {
     for (const column_t id : input.column_ids) {
       if (id == duckdb::COLUMN_IDENTIFIER_EMPTY) {
-        request_.columns.push_back({.id = -2, .type = {TypeId::kBoolean}});
+        request_.columns.push_back({.id = kNoColumn, .type = {TypeId::kBoolean}});
       } else {
         request_.columns.push_back(id < kFirstHidden
                                        ? source_.schema().fields.at(id)
@@ -255,11 +255,14 @@ duckdb::vector<duckdb::PartitionStatistics> ExactCount(ClientContext&,
 
 duckdb::InsertionOrderPreservingMap<std::string> Explain(
     duckdb::TableFunctionToStringInput& input) {
-  const ScanPlan& plan = PlanOf(*input.bind_data);
+  const Scan& scan = ScanOf(*input.bind_data);
+  duckdb::InsertionOrderPreservingMap<std::string> facts;
+  facts["Table"] = scan.source().table().name().ToString();
+  // DuckDB describes a query before it pushes filters down too, where that would plan every file.
+  if (!scan.is_planned()) return facts;
+  const ScanPlan& plan = scan.plan();
   int64_t bytes = 0;
   for (const FileTask& task : plan.tasks) bytes += task.file->size;
-  duckdb::InsertionOrderPreservingMap<std::string> facts;
-  facts["Table"] = ScanOf(*input.bind_data).source().table().name().ToString();
   facts["Files"] = fmt::format("{} of {}", plan.tasks.size(), plan.total_files);
   facts["Bytes"] = fmt::format("{} of {}", FormatSize(bytes), FormatSize(plan.total_bytes));
   return facts;

@@ -119,6 +119,7 @@ struct TaskReader::File {
 
   Mapping Map(ColumnMapper& mapper, const Field& field, int64_t number) {
     if (field.id == kTaskNumber) return {.constant = duckdb::Value::BIGINT(number)};
+    if (field.id == kNoColumn) return {.constant = duckdb::Value::BOOLEAN(false)};
     if (field.id == hidden::kFile) return {.constant = data->path};
     if (field.id == hidden::kPosition) return {PositionSlot()};
     if (field.id == hidden::kRowId) PositionSlot();

@@ -18,6 +18,8 @@ namespace tarn {
 
 // Not in any file: a number that tells the caller which task a row came from.
 inline constexpr FieldId kTaskNumber = -1;
+// A boolean for a query that only counts rows.
+inline constexpr FieldId kNoColumn = -2;
 
 // What the tasks of one scan share.
 struct ReadRequest {

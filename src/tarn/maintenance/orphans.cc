@@ -31,7 +31,13 @@ OrphanPlan DeleteOrphans(Job& job, const OrphanPolicy& policy, bool dry_run) {
   RequireCollectable(*listed.table);
   const FileRecords records = job.catalog().files();
   const auto marks = records.Marks(folder);
-  OrphanPlan plan = PlanOrphans(Unreferenced(listed), marks, policy, now_ms);
+  std::vector<ObjectInfo> unreferenced = Unreferenced(listed);
+  for (const auto removals = listed.table->files()->RemovalTimes();
+       ObjectInfo& file : unreferenced) {
+    if (file.modified_ms && removals.contains(file.location))
+      file.modified_ms = std::max(*file.modified_ms, removals.at(file.location));
+  }
+  OrphanPlan plan = PlanOrphans(unreferenced, marks, policy, now_ms);
   job.catalog().RequireOwnFiles(*listed.table, LocationsOf(plan.deleted));
   if (!dry_run) {
     job.Delete(LocationsOf(plan.deleted));

@@ -37,6 +37,9 @@ class Scheduler {
   // Waits until the running jobs have ended.
   void Settle();
 
+  // What each job may use.
+  const Resources& share() const { return share_; }
+
  private:
   struct Watched {
     Pointer pointer;

@@ -120,13 +120,10 @@ class ListingEntry final : public Entry {
     const Listing& listing = *input.bind_data->Cast<Bound>().listing;
     auto& state = input.global_state->Cast<State>();
     size_t count = 0;
-    for (; count < STANDARD_VECTOR_SIZE && state.next < listing.rows.size();
-         ++count, ++state.next) {
-      for (size_t i = 0; const auto column : state.columns) {
-        output.SetValue(
-            i++, count,
-            DuckValue(listing.columns.at(column).type, listing.rows[state.next][column]));
-      }
+    for (; count < STANDARD_VECTOR_SIZE && state.next < listing.size(); ++count, ++state.next) {
+      for (size_t i = 0; const auto column : state.columns)
+        PutValue(output.data[i++], count, listing.columns.at(column).type,
+                 listing.At(state.next, column));
     }
     output.SetCardinality(count);
   }

@@ -2,12 +2,33 @@
 #include <algorithm>
 
 #include "tarn/base/text.h"
+#include "tarn/engine/change_recorder.h"
+#include "tarn/engine/to_batch.h"
 #include "tarn/sql/grammar.h"
 #include "tarn/sql/results.h"
 #include "tarn/sql/statements.h"
+#include "tarn/storage/pending_files.h"
 
 namespace tarn::sql {
 namespace {
+
+// Otherwise the feed would tell other engines of every row in the files that a restore swaps.
+void RecordRestore(Context& context, const TablePtr& restored) {
+  const auto files = std::make_shared<PendingFiles>(restored->store());
+  ChangeRecorder recorder(context.engine(), *restored, *files, context.engine().resources());
+  const BatchConverter converter(restored->schema().fields);
+  std::vector<std::string> name = Split(restored->name().ToString(), '.');
+  for (std::string& part : name) part = QuoteName(part);
+  for (const auto& [type, change] :
+       {std::pair("delete", RowChange::kDelete), {"insert", RowChange::kInsert}}) {
+    context.Query(fmt::format("FROM table_changes({}, {}) WHERE _change_type = '{}'",
+                              Quote(Join(name, "."), '\''), *restored->Head().snapshot, type),
+                  [&](duckdb::DataChunk& rows) { recorder.Add(change, converter.Convert(rows)); });
+  }
+  Change change{.kind = Change::kModify, .verb = "restore"};
+  recorder.Finish(change);
+  if (!change.empty()) context.transaction().Stage(restored->Stage(std::move(change), files));
+}
 
 Listing MoveBranch(Context& context, const TablePtr& table, alter::MoveBranch move,
                    const AsOf& to) {
@@ -19,7 +40,11 @@ Listing MoveBranch(Context& context, const TablePtr& table, alter::MoveBranch mo
   Listing result = CountListing({{"previous_snapshot_id", 0}, {"current_snapshot_id", *snapshot}});
   const auto refs = table->refs();
   result.rows[0][0] = refs.contains(move.name) ? Value(refs.at(move.name).snapshot) : Value();
-  context.transaction().Stage(table->Stage(move));
+  const TablePtr moved = table->Stage(move);
+  context.transaction().Stage(moved);
+  if (moved->rules().records_changes && moved->schema().id == table->schema().id &&
+      !context.transaction().is_open())
+    RecordRestore(context, moved);
   return result;
 }
 

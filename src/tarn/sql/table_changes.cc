@@ -104,6 +104,11 @@ class ChangeQuery {
                   "FROM new EXCEPT ALL FROM old", same.empty() ? "false" : Join(same, " AND "));
   }
 
+  std::string Whole(const Sides& sides) const {
+    return Rows(sides.before, ", 'delete' AS _change_type") + " UNION ALL " +
+           Rows(sides.after, ", 'insert'");
+  }
+
   std::string Recorded(const Side& files) const {
     auto schema = std::make_shared<Schema>(*point_.schema);
     schema->fields.push_back(hidden::ChangeType());
@@ -154,6 +159,7 @@ std::string ChangesSql(Context& context, const duckdb::vector<duckdb::Value>& ar
   Sides with_ids;
   Sides without_ids;
   std::string commits = "(NULL::BIGINT, NULL::BIGINT, 0)";
+  Sides whole;
   Side recorded;
   for (int order = 0;
        const Version& version : VersionsBetween(*table, EndOfRange(context, arguments[1]), end)) {
@@ -165,14 +171,17 @@ std::string ChangesSql(Context& context, const duckdb::vector<duckdb::Value>& ar
     Sides& sides = has_ids ? with_ids : without_ids;
     sides.before.Add(version.id, changes.before);
     sides.after.Add(version.id, changes.after);
+    whole.before.Add(version.id, changes.deleted);
+    whole.after.Add(version.id, changes.inserted);
     recorded.Add(version.id, changes.recorded);
     commits += fmt::format(", ({}, {}, {})", version.id, version.timestamp_ms, ++order);
   }
   const ChangeQuery query(context, table, end);
-  const std::string rows =
-      query.ByValue(without_ids) +
-      (table->has_row_lineage() ? " UNION ALL " + query.ByLineage(with_ids) : "") +
-      (recorded.tasks.empty() ? "" : " UNION ALL " + query.Recorded(recorded));
+  std::string rows = query.ByValue(without_ids);
+  if (table->has_row_lineage()) rows += " UNION ALL " + query.ByLineage(with_ids);
+  if (!whole.before.tasks.empty() || !whole.after.tasks.empty())
+    rows += " UNION ALL " + query.Whole(whole);
+  if (!recorded.tasks.empty()) rows += " UNION ALL " + query.Recorded(recorded);
   return fmt::format(
       "SELECT c.*, timezone('UTC', epoch_ms(v.ms)) AS _commit_timestamp FROM ({}) c JOIN (VALUES "
       "{}) v(id, ms, n) "

@@ -44,7 +44,7 @@ struct Change {
 
   // If the change is empty, this commits without a snapshot.
   std::optional<Advance> advance;
-  std::string verb;  // For the history: delete, update or merge, if it is one of those.
+  std::string verb;  // For the history: delete, update, merge or restore, if it is one of those.
 
   bool empty() const { return added.empty() && removed.empty(); }
 };

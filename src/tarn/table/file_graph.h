@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -43,6 +44,9 @@ class FileGraph {
 
   // Folders of metadata that name partitions, and that no expiry clears.
   virtual std::vector<std::string> LastingQuotes() const { return {}; }
+
+  // When files left the table, where that is known beyond the retained snapshots.
+  virtual std::map<std::string, int64_t> RemovalTimes() const { return {}; }
 
   // Visits all that the snapshots lead to, some of it more than once. Throws if any metadata cannot
   // be read, unless it is missing and `may_be_missing`.

@@ -31,7 +31,8 @@ const Field& BindTerm(const Schema& schema, const Term& term) {
   const Field& field = schema.Get(term.column);
   const std::string name = Join(term.column, ".");
   if (!schema.IsScalar(field.id)) {
-    throw Invalid("cannot partition or sort by \"{}\" of type {}", name, ToString(field.type))
+    throw Invalid("cannot partition, sort or cluster by \"{}\" of type {}", name,
+                  ToString(field.type))
         .Hint("use a primitive column that is not inside a list or map");
   }
   if (!term.transform.Accepts(field.type)) {

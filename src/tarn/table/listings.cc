@@ -23,8 +23,11 @@ Value ListOrNull(const std::vector<T>& items) {
 template <typename Member>
 Value StatsMap(const DataFile& file, Member member) {
   Values map;
+  map.reserve(2 * file.stats.size());
   for (const ColumnStats& stats : file.stats) {
-    if (stats.*member) map.insert(map.end(), {stats.field, *(stats.*member)});
+    if (!(stats.*member)) continue;
+    map.emplace_back(stats.field);
+    map.emplace_back(*(stats.*member));
   }
   return map;
 }
@@ -49,15 +52,19 @@ class PartitionColumn {
     return values;
   }
 
+  Type type() const {
+    Type type = Type::Struct({});
+    for (auto [id, field] : fields_) {
+      if (FindByName(type.fields, field.name) != nullptr) field.name += fmt::format("_{}", id);
+      type.fields.push_back(std::move(field));
+    }
+    return type;
+  }
+
   // Gives the column `partition` its type, or removes it.
   Listing Finish(Listing listing) const {
     const auto column = std::ranges::find(listing.columns, "partition", &Field::name);
-    column->type = Type::Struct({});
-    for (auto [id, field] : fields_) {
-      if (FindByName(column->type.fields, field.name) != nullptr)
-        field.name += fmt::format("_{}", id);
-      column->type.fields.push_back(std::move(field));
-    }
+    column->type = type();
     if (!fields_.empty()) return listing;
     for (Values& row : listing.rows) row.erase(row.begin() + (column - listing.columns.begin()));
     listing.columns.erase(column);
@@ -65,62 +72,54 @@ class PartitionColumn {
   }
 
  private:
-  const PartitionSpecs& specs_;
+  PartitionSpecs specs_;
   std::map<FieldId, Field> fields_;
 };
 
 }  // namespace
 
-Listing Files(const PartitionSpecs& specs, std::span<const FilePtr> files) {
+Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files) {
+  using File = const DataFile&;
   const Type counts = Type::Map(kInt, kLong);
   const Type bounds = Type::Map(kInt, kBytes);
-  Listing listing{Columns({{"content", kInt},
-                           {"file_path", kText},
-                           {"file_format", kText},
-                           {"spec_id", kInt},
-                           {"partition", {}},
-                           {"record_count", kLong},
-                           {"file_size_in_bytes", kLong},
-                           {"column_sizes", counts},
-                           {"value_counts", counts},
-                           {"null_value_counts", counts},
-                           {"nan_value_counts", counts},
-                           {"lower_bounds", bounds},
-                           {"upper_bounds", bounds},
-                           {"key_metadata", kBytes},
-                           {"split_offsets", Type::List(kLong)},
-                           {"equality_ids", Type::List(kInt)},
-                           {"sort_order_id", kInt},
-                           {"first_row_id", kLong},
-                           {"referenced_data_file", kText},
-                           {"content_offset", kLong},
-                           {"content_size_in_bytes", kLong}})};
   const PartitionColumn partition(specs);
-  for (const FilePtr& pointer : files) {
-    const DataFile& file = *pointer;
-    listing.rows.push_back({static_cast<int>(file.content),
-                            file.path,
-                            file.format,
-                            file.spec_id,
-                            partition.Of(file),
-                            file.rows,
-                            file.size,
-                            StatsMap(file, &ColumnStats::size),
-                            StatsMap(file, &ColumnStats::values),
-                            StatsMap(file, &ColumnStats::nulls),
-                            StatsMap(file, &ColumnStats::nans),
-                            StatsMap(file, &ColumnStats::lower),
-                            StatsMap(file, &ColumnStats::upper),
-                            Value::OrNull(file.key_metadata),
-                            ListOrNull(file.split_offsets),
-                            ListOrNull(file.equality_ids),
-                            Value::OrNull(file.sort_order_id),
-                            Value::OrNull(file.first_row_id),
-                            Value::OrNull(file.referenced_file),
-                            Value::OrNull(file.content_offset),
-                            Value::OrNull(file.content_size)});
-  }
-  return partition.Finish(std::move(listing));
+  Listing listing{.made_rows = files.size()};
+  std::vector<std::function<Value(File)>> cells;
+  const auto add = [&](const char* name, const Type& type, std::function<Value(File)> cell) {
+    listing.columns.push_back({.name = name, .type = type});
+    cells.push_back(std::move(cell));
+  };
+  const auto add_stats = [&](const char* name, const Type& type, auto member) {
+    add(name, type, [=](File file) { return StatsMap(file, member); });
+  };
+  const auto add_optional = [&](const char* name, const Type& type, auto member) {
+    add(name, type, [=](File file) { return Value::OrNull(file.*member); });
+  };
+  add("content", kInt, [](File file) { return static_cast<int>(file.content); });
+  add("file_path", kText, &DataFile::path);
+  add("file_format", kText, &DataFile::format);
+  add("spec_id", kInt, &DataFile::spec_id);
+  if (!partition.type().fields.empty())
+    add("partition", partition.type(), [=](File file) { return partition.Of(file); });
+  add("record_count", kLong, &DataFile::rows);
+  add("file_size_in_bytes", kLong, &DataFile::size);
+  add_stats("column_sizes", counts, &ColumnStats::size);
+  add_stats("value_counts", counts, &ColumnStats::values);
+  add_stats("null_value_counts", counts, &ColumnStats::nulls);
+  add_stats("nan_value_counts", counts, &ColumnStats::nans);
+  add_stats("lower_bounds", bounds, &ColumnStats::lower);
+  add_stats("upper_bounds", bounds, &ColumnStats::upper);
+  add_optional("key_metadata", kBytes, &DataFile::key_metadata);
+  add("split_offsets", Type::List(kLong), [](File file) { return ListOrNull(file.split_offsets); });
+  add("equality_ids", Type::List(kInt), [](File file) { return ListOrNull(file.equality_ids); });
+  add_optional("sort_order_id", kInt, &DataFile::sort_order_id);
+  add_optional("first_row_id", kLong, &DataFile::first_row_id);
+  add_optional("referenced_data_file", kText, &DataFile::referenced_file);
+  add_optional("content_offset", kLong, &DataFile::content_offset);
+  add_optional("content_size_in_bytes", kLong, &DataFile::content_size);
+  listing.make_cell = [files = std::move(files), cells = std::move(cells)](
+                          size_t row, size_t column) { return cells[column](*files[row]); };
+  return listing;
 }
 
 Listing Partitions(const PartitionSpecs& specs, std::span<const FilePtr> files,

@@ -17,7 +17,7 @@ inline const Type kTime{TypeId::kTimestampTz};
 std::vector<Field> Columns(std::initializer_list<std::pair<const char*, Type>> columns);
 inline Value Micros(int64_t ms) { return ms * 1000; }
 
-Listing Files(const PartitionSpecs& specs, std::span<const FilePtr> files);
+Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files);
 Listing Partitions(const PartitionSpecs& specs, std::span<const FilePtr> files,
                    std::span<const Version> versions);
 Listing Snapshots(std::span<const Version> versions,

@@ -57,8 +57,16 @@ struct ScanPlan {
 
 // Rows that describe a table, such as its snapshots.
 struct Listing {
+  size_t size() const { return make_cell ? made_rows : rows.size(); }
+  Value At(size_t row, size_t column) const {
+    return make_cell ? make_cell(row, column) : rows[row][column];
+  }
+
   std::vector<Field> columns;
   std::vector<Values> rows;
+  // In place of `rows`, for a long listing of which a query takes few columns.
+  std::function<Value(size_t row, size_t column)> make_cell;
+  size_t made_rows = 0;
 };
 
 // The rows of one data file that a statement deletes.
@@ -69,10 +77,13 @@ struct RowDeletion {
 
 // What one commit did to the rows.
 struct FileChanges {
-  // The files whose live rows differ, as they were before it and after it.
+  // Files as they were before it and after it, of which only the difference counts.
   std::vector<FileTask> before;
   std::vector<FileTask> after;
-  std::vector<FileTask> recorded;  // Files of changes. If there are any, they alone count.
+  // Files whose rows all count, even where equal ones are on the other side.
+  std::vector<FileTask> deleted;
+  std::vector<FileTask> inserted;
+  std::vector<FileTask> recorded;  // Files of changes.
 };
 
 // What a table's format and features ask of whoever changes it.

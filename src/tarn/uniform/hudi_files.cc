@@ -58,8 +58,9 @@ AvroJson AvroType(const Field& field, const std::string& name) {
     case TypeId::kLong: json = "long"; break;
     case TypeId::kBinary: json = "bytes"; break;
     case TypeId::kDate: json = logical("int", "date"); break;
+    // Not every reader has the local type. The files still tell the two apart.
+    case TypeId::kTimestamp:
     case TypeId::kTimestampTz: json = logical("long", "timestamp-micros"); break;
-    case TypeId::kTimestamp: json = logical("long", "local-timestamp-micros"); break;
     case TypeId::kDecimal:
       json = logical("bytes", "decimal");
       json.update({{"precision", type.width}, {"scale", type.scale}});

@@ -12,6 +12,8 @@ namespace {
 
 using delta::DeltaTable;
 
+constexpr std::string_view kPartitionMarker = ".hoodie_partition_metadata";
+
 std::string ProgressFile(const DeltaTable& table) {
   return table.location() + "/.hoodie/tarn-progress";
 }
@@ -105,8 +107,8 @@ class TimelineWriter {
 
   // Hudi's Java readers take only a folder with this file for a partition.
   void MarkPartition(const HudiFile& file) {
-    const std::string marker = fmt::format("{}/{}{}.hoodie_partition_metadata", table_.location(),
-                                           file.partition, file.partition.empty() ? "" : "/");
+    const std::string marker = fmt::format("{}/{}{}{}", table_.location(), file.partition,
+                                           file.partition.empty() ? "" : "/", kPartitionMarker);
     if (!marked_.insert(marker).second || table_.store()->Stat(marker)) return;
     TryCreate(*table_.store(), marker,
               fmt::format("commitTime={}\npartitionDepth={}\n", file.instant,
@@ -200,6 +202,16 @@ std::vector<std::string> HudiViewFiles(const DeltaTable& table) {
     if (ParseHudiPath(BaseName(file.location))) files.push_back(std::move(file.location));
   }
   return files;
+}
+
+void SweepHudiMarkers(const DeltaTable& table) {
+  std::set<std::string> live;
+  for (const auto& file : table.state().files)
+    live.insert(ParentOf(delta::LocationOf(file->path, table.location())));
+  for (const ObjectInfo& file : table.store()->List(table.location())) {
+    if (BaseName(file.location) == kPartitionMarker && !live.contains(ParentOf(file.location)))
+      table.store()->Delete(file.location);
+  }
 }
 
 }  // namespace tarn::uniform

@@ -28,4 +28,7 @@ void UpdateHudiView(const delta::DeltaTable& table);
 // The data files that it may read and the table does not.
 std::vector<std::string> HudiViewFiles(const delta::DeltaTable& table);
 
+// Deletes the markers of partitions without rows, which would keep their folders.
+void SweepHudiMarkers(const delta::DeltaTable& table);
+
 }  // namespace tarn::uniform

@@ -73,4 +73,9 @@ void UpdateViews(const DeltaTable& table) {
   if (HasHudiView(table) && HudiObstacle(table).empty()) UpdateHudiView(table);
 }
 
+void SweepViews(const DeltaTable& table) {
+  SweepIcebergView(table);
+  SweepHudiMarkers(table);
+}
+
 }  // namespace tarn::uniform

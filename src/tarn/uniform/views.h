@@ -11,4 +11,7 @@ std::shared_ptr<const delta::Views> MakeViews();
 // processes may do so at once, and one that is cut off is made up for by the next.
 void UpdateViews(const delta::DeltaTable& table);
 
+// After an erasure: deletes what the views have kept of earlier versions.
+void SweepViews(const delta::DeltaTable& table);
+
 }  // namespace tarn::uniform

@@ -1,5 +1,8 @@
 #include "tarn/service/scheduler.h"
 
+#include <future>
+#include <ranges>
+
 #include "tarn/base/text.h"
 #include "unit/support/warehouse_test.h"
 
@@ -10,9 +13,10 @@ class Scheduling : public WarehouseTest {
  protected:
   Scheduling() { Restart(); }
 
-  void Restart() {
-    scheduler_.emplace(*catalog_, SchedulerSettings{.budget = {1, kGiB}}, Resources(),
+  void Restart(Resources budget = {1, kGiB}) {
+    scheduler_.emplace(*catalog_, SchedulerSettings{.budget = budget}, Resources(),
                        [this](const TableName& table, const OptimizerRun& run) {
+                         const std::scoped_lock lock(mutex_);
                          runs_.push_back(Join(std::vector{table.name, run.type, run.status}, " "));
                        });
   }
@@ -41,8 +45,25 @@ class Scheduling : public WarehouseTest {
     }
   }
 
-  std::optional<Scheduler> scheduler_;
+  // The tables whose jobs start while no job can finish.
+  std::multiset<std::string> StartedTogether() {
+    std::promise<void> release;
+    store_->before_create = [released = release.get_future().share()](const std::string&) {
+      released.wait();
+    };
+    for (int round = 0; round < 10; ++round) {
+      clock_->now_ms += 1000;
+      scheduler_->Step();
+    }
+    release.set_value();
+    scheduler_->Settle();
+    store_->before_create = nullptr;
+    return std::exchange(runs_, {}) | std::ranges::to<std::multiset>();
+  }
+
+  std::mutex mutex_;
   Rows runs_;
+  std::optional<Scheduler> scheduler_;
 };
 
 TEST_F(Scheduling, TakesTheGreatestBenefitFirstAndThenRests) {
@@ -101,7 +122,63 @@ TEST_F(Scheduling, WaitsLongerAfterEachFailureEvenAcrossARestart) {
   }
 }
 
+TEST_F(Scheduling, RunsAsManyJobsAsItsThreadsAllowAndDividesItsMemory) {
+  for (const char* name : {"a", "b", "c", "d"}) Fill(name, 4);
+  Restart({2, kGiB});
+  EXPECT_EQ(scheduler_->share().memory, kGiB);
+  EXPECT_EQ(StartedTogether().size(), 1);
+  Restart({4, kGiB});
+  EXPECT_EQ(scheduler_->share().memory, kGiB / 2);
+  EXPECT_EQ(scheduler_->share().threads, 2);
+  EXPECT_EQ(StartedTogether().size(), 2);
+}
+
+TEST_F(Scheduling, RunsOneJobOnATableWhateverIsDue) {
+  Fill("t", 4);
+  clock_->now_ms += 10 * kDayMs;
+  Restart({8, kGiB});
+  std::multiset<std::string> runs;
+  for (int round = 0; round < 3; ++round) {
+    const auto together = StartedTogether();
+    // Only a job that writes can be held, so the others may each have run before it.
+    EXPECT_LE(together.count("t compaction succeeded") + together.count("t retention succeeded"),
+              1);
+    runs.insert(together.begin(), together.end());
+  }
+  EXPECT_EQ(runs, (std::multiset<std::string>{"t compaction succeeded",
+                                              "t orphan-file-deletion succeeded",
+                                              "t retention succeeded"}));
+}
+
+TEST_F(Scheduling, PassesOverATableWithAManualJobAndComesBack) {
+  Fill("busy", 9);
+  Fill("free", 4);
+  auto turn = catalog_->optimizers().TakeTurn(*catalog_->LoadTable({"db", "busy"}), {});
+  EXPECT_EQ(After(0), Rows{"free compaction succeeded"});
+  turn.reset();
+  EXPECT_EQ(After(0), Rows{});
+  EXPECT_EQ(After(BackoffMs(1)), Rows{"busy compaction succeeded"});
+}
+
+TEST_F(Scheduling, NoticesADeltaCommitThatPassedTheCatalogBy) {
+  Keep(OptimizerType::kCompaction);
+  Sql("CREATE TABLE db.t (id int) USING delta TBLPROPERTIES "
+      "('optimize_rewrite_data_file_threshold' = '4')");
+  Fill("t", 3);
+  EXPECT_EQ(After(0), Rows{});
+  Catalog other(std::make_unique<PointerStore>(":memory:"), folder_ + "/other", store_, clock_);
+  other.Register({"db", "t"}, catalog_->LoadTable({"db", "t"})->location(), {.take_over = true});
+  const TablePtr table = other.LoadTable({"db", "t"});
+  const FilePtr original = table->Plan(table->Head(), {}).tasks[0].file;
+  auto copy = std::make_shared<DataFile>(*original);
+  store_->Put(copy->path = table->NewDataPath({}, {}), store_->Get(original->path));
+  other.Commit(table->Stage({.added = {copy}}, nullptr));
+  EXPECT_EQ(After(1000), Rows{"t compaction succeeded"});
+  EXPECT_EQ(Sql("SELECT count(*) FROM db.t"), Rows{"8"});
+}
+
 TEST_F(Scheduling, OpensNoFileOfAnIdleTable) {
+  Sql("CREATE TABLE db.delta USING delta AS SELECT 1 AS id");
   Fill("t", 2);
   After(0);
   store_->files_opened = 0;

@@ -44,9 +44,16 @@ void FaultyPointers::Swap(std::span<const PointerSwap> swaps) {
 }
 
 std::unique_ptr<ObjectWriter> FaultyStore::Create(const std::string& location) {
+  if (before_create) before_create(location);
   if (--writes_until_fault != 0) return ForwardingStore::Create(location);
   if (!fails_after) throw Injected();
   return std::make_unique<LostReplyWriter>(ForwardingStore::Create(location));
+}
+
+void FaultyStore::PutIfAbsent(const std::string& location, std::string_view bytes) {
+  const auto put = [&] { ForwardingStore::PutIfAbsent(location, bytes); };
+  const auto around = std::exchange(around_put, nullptr);
+  around ? around(put) : put();
 }
 
 std::shared_ptr<ObjectReader> FaultyStore::Open(const std::string& location) {

@@ -43,10 +43,15 @@ class FaultyStore final : public ForwardingStore {
   // The write that brings this to zero fails: before it takes effect, or with `fails_after`, after.
   std::atomic<int> writes_until_fault = -1;
   bool fails_after = false;
+  // Runs before each new file, on the writer's thread.
+  std::function<void(const std::string&)> before_create;
+  // Runs once, in place of the next conditional put, which it is given.
+  std::function<void(const std::function<void()>&)> around_put;
   std::atomic<int> data_files_opened = 0;
   std::atomic<int> files_opened = 0;
 
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override;
+  void PutIfAbsent(const std::string& location, std::string_view bytes) override;
   std::shared_ptr<ObjectReader> Open(const std::string& location) override;
 };
 
