@@ -178,9 +178,8 @@ FileChanges DeltaTable::ChangesOf(const Version& version,
     throw Invalid("{}: the first available version is {}", missing.what(), first)
         .Hint("start from there");
   }
-  const Actions commit = after == draft_.state() && !steps_.empty()
-                             ? draft_.actions()
-                             : std::move(log().Read(version.id, version.id)[0]);
+  const bool is_staged = after == draft_.state() && !steps_.empty();
+  const Actions commit = is_staged ? draft_.actions() : log().Read(version.id, version.id)[0];
   const FileDecoder decoder = DecoderFor(after->definition, schema);
   if (!commit.changes.empty())
     return {.recorded = decoder.Plan(commit.changes, {}, *store(), Content::kChanges)};

@@ -57,7 +57,7 @@ class DeltaGraph final : public FileGraph {
     for (auto next = wanted.begin(); next != wanted.end();) {
       const int64_t first = *next;
       int64_t last = first;
-      while (++next != wanted.end() && *next == last + 1) ++last;
+      for (++next; next != wanted.end() && *next == last + 1; ++next) ++last;
       Walk(first, last,
            [&](int64_t, const FilePtr& file, bool is_live) { visitor.content(file, is_live); });
     }

@@ -89,7 +89,7 @@ void WalkStatistics(ondemand::value json, const StatisticsColumn& parent, const 
 }
 
 // Empty where Delta cannot hold it.
-std::string BoundJson(const Type& type, Value value, bool is_upper) {
+std::string BoundJson(const Type& type, const Value& value, bool is_upper) {
   constexpr int64_t kFirstDay = -719'162;  // Of the years 1 to 9999.
   constexpr int64_t kLastDay = 2'932'896;
   if (value.is_null() || (type.is_floating() && !std::isfinite(value.as<double>()))) return "";
