@@ -14,6 +14,7 @@ from harness.delta import (
     WIDENING,
     Log,
     assert_delta_rs_reads,
+    delta_rs,
     field,
     protocol,
     using_delta,
@@ -161,8 +162,7 @@ def test_small_integers_of_another_writer_keep_their_range(tarn):
     assert_refused(tarn, Log(folder), "tiny", "INSERT INTO db.t VALUES (128, 0)")
     assert_refused(tarn, Log(folder), "small", "UPDATE db.t SET small = -32769")
     tarn.sql("INSERT INTO db.t VALUES (-128, 32767); ALTER TABLE db.t ADD COLUMN n int")
-    table = DeltaTable(folder).to_pyarrow_table(columns=schema.names)
-    assert table.sort_by([("tiny", "descending")]) == rows
+    assert delta_rs(folder)("SELECT tiny, small FROM t ORDER BY small") == rows
 
 
 def test_not_null_is_enforced_by_tarn_and_by_delta_rs(db):
