@@ -134,6 +134,24 @@ def test_three_formats_give_the_same_rows_from_the_same_files(t, layout):
     t.assert_readers_agree([])
 
 
+def test_a_load_that_commits_each_file_reaches_hudi_in_every_partition(t):
+    t.create("PARTITIONED BY (kind)", columns="(id bigint, kind string)")
+    files = [t.tarn.directory / f"{kind}.parquet" for kind in "abc"]
+    for number, file in enumerate(files):
+        pq.write_table(pa.table({"id": [number], "kind": [file.stem]}), file)
+        t.twin.execute(f"INSERT INTO db.t FROM '{file}'")
+    t.tarn.run("load", "db.t", *files, "--commit-each")
+    t.assert_readers_agree([("kind", "=", "c")])
+
+
+def test_purge_leaves_nothing_of_the_views_in_a_chosen_location(t):
+    t.create(f"PARTITIONED BY (kind) LOCATION '{t.tarn.directory / 'chosen'}'")
+    t.change(insert(0, 4))
+    assert (t.folder / ".hoodie").is_dir()
+    t.tarn.sql("DROP TABLE db.t PURGE")
+    assert metadata.files_under(t.folder) == set()
+
+
 def test_each_type_has_the_same_values_in_every_format(t):
     names = [name for name in all_types.COLUMNS if name not in ("c_time", "c_uuid", "c_fixed")]
     pq.write_table(rows := all_types.rows(names), source := t.tarn.directory / "rows.parquet")

@@ -292,3 +292,12 @@ def test_rename_drop_undrop_and_purge(db):
     db.sql("DROP TABLE db.u PURGE")
     assert metadata.files_under(folder) == set()
     db.fails("undrop", "db.u")
+
+
+def test_vacuum_deletes_nothing_beside_iceberg_metadata_that_is_no_view_of_the_table(db):
+    folder = create(db, *overwrites(2))
+    (folder / "metadata").mkdir()
+    (folder / "metadata" / "v1.metadata.json").write_text("{}")
+    before = metadata.files_under(folder)
+    assert "v1.metadata.json" in db.fails("vacuum", "db.t", *EVERYTHING)
+    assert metadata.files_under(folder) >= before

@@ -15,7 +15,6 @@ from harness.spark import Spark, jdbc_catalog, start_spark
 RECORDS = 1_000_000
 BAD_EVERY = 10_000
 
-pytestmark = pytest.mark.xdist_group("spark")
 
 
 @pytest.fixture(scope="module")

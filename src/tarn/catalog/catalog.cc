@@ -20,6 +20,7 @@ std::set<std::string> FilesOf(const Table& table) {
   const auto add = [&](const std::string& path) { files.insert(table.Locate(path)); };
   const auto graph = table.files();
   std::ranges::for_each(graph->Roots(), add);
+  std::ranges::for_each(graph->Leftovers(), add);
   graph->Visit(IdsOf(table.versions()), {add, [&](const FilePtr& file, bool) { add(file->path); }},
                /*may_be_missing=*/true);
   return files;

@@ -123,7 +123,7 @@ class ParsedForms {
                            .type = field.source_type});
       std::erase_if(columns, [&](const Field& column) { return column.id == field.source; });
     }
-    Type stats = Type::Struct(Columns({{"numRecords", kLong}}));
+    Type stats = Type::Struct(Columns({{"numRecords", kLong}, {"tightBounds", kFlag}}));
     for (const char* name : {"minValues", "maxValues", "nullCount"}) {
       Field member{.name = name,
                    .type = Type::Struct(Leaves(columns, std::string_view(name) == "nullCount"))};
@@ -139,8 +139,9 @@ class ParsedForms {
   // Sets the last members of `add`.
   void Fill(const FileAction& action, Values& add) const {
     const FilePtr file = decoder_.Decode(action).file;
-    Values stats = {file->rows};
-    for (const Field& member : fields_[0].type.fields | std::views::drop(1))
+    // The bounds have been widened in reading them.
+    Values stats = {file->rows, false};
+    for (const Field& member : fields_[0].type.fields | std::views::drop(2))
       stats.push_back(Statistic(*file, member.name, member));
     if (file->rows >= 0) add[add.size() - fields_.size()] = std::move(stats);
     if (fields_.size() > 1) add.back() = file->partition;

@@ -52,14 +52,18 @@ bool TryPut(const DeltaTable& staged, const std::string& text) {
     log.store().PutIfAbsent(file, text);
     return true;
   } catch (const std::exception& failure) {
-    const auto* error = dynamic_cast<const Error*>(&failure);
-    if (error != nullptr && error->kind() == ErrorKind::kAlreadyExists) return false;
-    if (error != nullptr && error->kind() == ErrorKind::kDenied) throw;
+    // Even a refusal may answer a second try, after the first has landed.
+    const auto is = [](const std::exception& thrown, ErrorKind kind) {
+      const auto* error = dynamic_cast<const Error*>(&thrown);
+      return error != nullptr && error->kind() == kind;
+    };
     try {
       return log.store().Get(file) == text;
-    } catch (const std::exception&) {
-      throw Unknown(staged, failure.what());
+    } catch (const std::exception& second) {
+      if (!is(failure, ErrorKind::kDenied) || !is(second, ErrorKind::kNotFound))
+        throw Unknown(staged, failure.what());
     }
+    throw;
   }
 }
 

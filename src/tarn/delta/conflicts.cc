@@ -25,10 +25,13 @@ std::string NameOf(int64_t version, const Actions& commit) {
 // The first commit after `read` that passes `test`, as far as the log still tells.
 std::string Culprit(const Log& log, int64_t read, int64_t last,
                     const std::function<bool(const Actions&)>& test) {
-  for (int64_t version = read + 1; version <= last && log.store().Stat(log.CommitFile(version));
-       ++version) {
-    if (const Actions commit = log.Read(version, version)[0]; test(commit))
-      return NameOf(version, commit);
+  try {
+    for (int64_t version = read + 1; version <= last; ++version) {
+      if (const Actions commit = log.Read(version, version)[0]; test(commit))
+        return NameOf(version, commit);
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kNotFound) throw;
   }
   return "another commit";
 }

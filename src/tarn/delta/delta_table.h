@@ -90,6 +90,7 @@ class DeltaTable final : public Table {
   std::unique_ptr<FileGraph> files() const override;
   std::string Locate(const std::string& path) const override;
   void RequireWritable() const override;
+  TablePtr ForAnotherCommit() const override { return Copy(); }
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;
   std::string NewChangesPath(const Values& partition) const override;
   void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
@@ -131,6 +132,7 @@ class DeltaTable final : public Table {
     std::string suffix;
   };
 
+  std::shared_ptr<DeltaTable> Copy() const;
   Step StepOf(const Alteration& alteration) const;
   std::shared_ptr<const DeltaTable> With(Step step) const;
   void Perform(std::shared_ptr<const Step> step);

@@ -5,6 +5,7 @@
 #include "tarn/base/error.h"
 #include "tarn/delta/delta_table.h"
 #include "tarn/delta/log_cleanup.h"
+#include "tarn/delta/protocol.h"
 #include "tarn/storage/location.h"
 
 namespace tarn::delta {
@@ -41,6 +42,18 @@ class DeltaGraph final : public FileGraph {
     return times;
   }
 
+  std::vector<std::string> Leftovers() const override {
+    std::vector<std::string> files;
+    for (ObjectInfo& file : table_.store()->List(table_.location())) {
+      const std::string_view inside =
+          std::string_view(file.location).substr(table_.location().size());
+      if (IsWithin(inside, kLogFolder) || inside.starts_with("/.hoodie/") ||
+          inside.ends_with("/.hoodie_partition_metadata"))
+        files.push_back(std::move(file.location));
+    }
+    return files;
+  }
+
   std::vector<std::string> LastingQuotes() const override {
     const std::string timeline = table_.location() + "/.hoodie";
     const bool quotes =
@@ -71,12 +84,6 @@ class DeltaGraph final : public FileGraph {
     Walk(first_, head, [&](int64_t version, const FilePtr& file, bool) {
       if (version > last && test(*file)) last = version;
     });
-    const FileDecoder decoder =
-        table_.DecoderFor(table_.state().definition, table_.definition().schema);
-    if (last >= 0 && std::ranges::any_of(table_.state().files, [&](const FileActionPtr& file) {
-          return test(*decoder.Decode(*file).file);
-        }))
-      last = head;
     std::set<SnapshotId> found;
     for (int64_t version = first_; version <= last; ++version) found.insert(version);
     return found;
@@ -90,12 +97,13 @@ class DeltaGraph final : public FileGraph {
 
   std::vector<std::string> Explain(std::span<const std::string> files) const override {
     const std::string location = Canonical(table_.location());
+    const bool may_have_view = HasFeature(table_.definition().protocol, "icebergCompatV2");
     for (const std::string& file : files) {
       const std::string inside = file.substr(std::min(file.size(), location.size()));
       const bool is_other_log = inside.contains(std::string(kLogFolder) + "/") &&
                                 !inside.starts_with(std::string(kLogFolder) + "/");
-      if (is_other_log ||
-          (inside.ends_with(".metadata.json") && !inside.starts_with("/metadata/v")))
+      if (is_other_log || (inside.ends_with(".metadata.json") &&
+                           !(may_have_view && inside.starts_with("/metadata/v"))))
         throw Conflict(
             "deleted nothing: {} belongs to another table, or to another engine's view of this one",
             file)
@@ -149,9 +157,12 @@ class DeltaGraph final : public FileGraph {
         report(version++, commit.changes, true, Content::kChanges);
       }
     }
-    const SnapshotPtr own = table_.At(first);
-    decoder = table_.DecoderFor(own->definition, own->definition->schema);
-    report(first, own->files, true);
+    // The last version follows from the others. Asking for it too guards the current rows.
+    for (const int64_t version : std::set{first, last}) {
+      const SnapshotPtr state = table_.At(version);
+      decoder = table_.DecoderFor(state->definition, state->definition->schema);
+      report(version, state->files, true);
+    }
   }
 
   std::vector<std::string> Obsolete(std::span<const ObjectInfo> listing) const {

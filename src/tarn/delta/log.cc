@@ -20,6 +20,10 @@ int ReadersFor(const std::string& location, int64_t files) {
   return files > kShortTail ? Resources::OfThisMachine().threads : 1;
 }
 
+bool IsErased(const Actions& commit) {
+  return commit.protocol && commit.protocol->reader_features.contains(kErasedFeature);
+}
+
 bool IsDamage(const Error& error) {
   return error.kind() == ErrorKind::kCorrupt || error.kind() == ErrorKind::kNotFound;
 }
@@ -52,6 +56,13 @@ LogFiles Log::ListFrom(int64_t version) const {
 }
 
 std::vector<Actions> Log::Read(int64_t first, int64_t last) const {
+  std::vector<Actions> commits = ReadOrMarkers(first, last);
+  if (const auto marker = std::ranges::find_if(commits, IsErased); marker != commits.end())
+    throw NotFound("{} was erased", CommitFile(first + (marker - commits.begin())));
+  return commits;
+}
+
+std::vector<Actions> Log::ReadOrMarkers(int64_t first, int64_t last) const {
   std::vector<Actions> commits(std::max<int64_t>(last - first + 1, 0));
   ParallelFor(commits.size(), ReadersFor(location_, std::ssize(commits)), [&](size_t i) {
     const std::string file = CommitFile(first + static_cast<int64_t>(i));
@@ -137,10 +148,12 @@ SnapshotPtr Log::CatchUp(const Stamped& known) const {
   const auto own = store_->Stat(CommitFile(from));
   if (!own || own->modified_ms != known.modified_ms || last - from > kShortTail) return nullptr;
   if (last == from) return known.snapshot;
+  return RollForward(*known.snapshot, last);
+}
+
+SnapshotPtr Log::RollForward(const Snapshot& from, int64_t version) const {
   try {
-    const std::vector<Actions> commits = Read(from + 1, last);
-    return std::ranges::any_of(commits, IsErased) ? nullptr
-                                                  : Replay(*known.snapshot, commits, last);
+    return Replay(from, Read(from.version + 1, version), version);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
     return nullptr;
@@ -177,12 +190,10 @@ SnapshotPtr Log::At(int64_t version) {
   SnapshotPtr snapshot = earlier_;
   lock.unlock();
   if (snapshot && snapshot->version == version) return snapshot;
-  if (snapshot && snapshot->version < version && version - snapshot->version <= kShortTail &&
-      store_->Stat(CommitFile(snapshot->version + 1))) {
-    snapshot = Replay(*snapshot, Read(snapshot->version + 1, version), version);
-  } else {
-    snapshot = Load(ListFrom(0), version);
-  }
+  const bool is_near =
+      snapshot && snapshot->version < version && version - snapshot->version <= kShortTail;
+  snapshot = is_near ? RollForward(*snapshot, version) : nullptr;
+  if (!snapshot) snapshot = Load(ListFrom(0), version);
   lock.lock();
   return earlier_ = snapshot;
 }
@@ -205,7 +216,7 @@ void Log::Extend(History& history, const LogFiles& files, int64_t last) const {
     first = history.events.back()->version.id + 1;
   }
   for (int64_t version = first; version <= last;) {
-    for (const Actions& commit : Read(version, std::min(last, version + kAtOnce - 1))) {
+    for (const Actions& commit : ReadOrMarkers(version, std::min(last, version + kAtOnce - 1))) {
       const auto file = files.commits.find(version);
       int64_t ms = file == files.commits.end() ? 0 : file->second.modified_ms.value_or(0);
       // The times of files need not ascend.

@@ -13,10 +13,6 @@ namespace tarn::delta {
 // A reader feature that no engine has. It marks a commit whose contents were erased.
 inline constexpr const char* kErasedFeature = "erasedByTarn";
 
-inline bool IsErased(const Actions& commit) {
-  return commit.protocol && commit.protocol->reader_features.contains(kErasedFeature);
-}
-
 class Log {
  public:
   Log(StorePtr store, std::string location)
@@ -30,7 +26,7 @@ class Log {
   // Throws kNotFound if the folder holds no log.
   SnapshotPtr Latest();
   SnapshotPtr At(int64_t version);
-  // Both ends are included.
+  // Both ends are included. Throws kNotFound if one of the commits is gone, or was erased.
   std::vector<Actions> Read(int64_t first, int64_t last) const;
   // With the actions of its sidecars, whose files are then in `sidecars`.
   Actions ReadCheckpoint(std::span<const ObjectInfo> parts) const;
@@ -52,9 +48,11 @@ class Log {
     std::optional<int64_t> modified_ms;
   };
 
+  std::vector<Actions> ReadOrMarkers(int64_t first, int64_t last) const;
   LogFiles ListFrom(int64_t version) const;
-  // Null if it has to be loaded anew.
+  // Each gives null if the state has to be loaded anew.
   SnapshotPtr CatchUp(const Stamped& known) const;
+  SnapshotPtr RollForward(const Snapshot& from, int64_t version) const;
   SnapshotPtr Load(const LogFiles& files, int64_t version) const;
   SnapshotPtr LoadLatest() const;
   void Extend(History& history, const LogFiles& files, int64_t last) const;

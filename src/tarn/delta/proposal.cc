@@ -84,6 +84,8 @@ void Proposal::CheckKeptColumn(const Field& old, Mapping mapping) {
   if ((field == nullptr || field->name != old.name) && mapping == Mapping::kNone)
     throw NeedsMapping(refuse("it has no column mapping"));
   if (!is_widened) return;
+  if (old.type.id == TypeId::kFloat && std::ranges::contains(partitioning, old.id))
+    throw refuse("the texts of its partitions would be other numbers as doubles");
   if (!IsOn(configuration(), setting::kTypeWidening))
     throw refuse("it has no type widening")
         .Hint("first SET TBLPROPERTIES ('{}'='true'), which older readers cannot read",

@@ -118,9 +118,14 @@ DeltaTable::Step DeltaTable::StepOf(const Alteration& alteration) const {
   return step;
 }
 
+std::shared_ptr<DeltaTable> DeltaTable::Copy() const {
+  auto copy = std::make_shared<DeltaTable>(*this);
+  copy->lazy_ = std::make_shared<Lazy>();
+  return copy;
+}
+
 std::shared_ptr<const DeltaTable> DeltaTable::With(Step step) const {
-  auto next = std::make_shared<DeltaTable>(*this);
-  next->lazy_ = std::make_shared<Lazy>();
+  const auto next = Copy();
   next->Perform(std::make_shared<const Step>(std::move(step)));
   home_->views->Check(*this, *next);
   return next;

@@ -1,7 +1,10 @@
 #include "tarn/engine/constraints.h"
 
+#include <duckdb/parser/parser.hpp>
+
 #include "tarn/base/error.h"
 #include "tarn/base/units.h"
+#include "tarn/engine/duck_errors.h"
 #include "tarn/engine/row_search.h"
 
 namespace tarn {
@@ -12,6 +15,11 @@ void CheckConstraint(Engine& engine, const TablePtr& table, const std::string& n
                      const std::stop_token& stop) {
   int64_t rows = 0;
   try {
+    // It is evaluated for every writer, whatever they and its author may read.
+    for (const auto& parsed :
+         FromDuck([&] { return duckdb::Parser::ParseExpressionList(condition); })) {
+      if (parsed->HasSubquery()) throw Invalid("a constraint cannot have a subquery");
+    }
     const RowSearch search(engine, table, table->Head().schema,
                            fmt::format("({}\n) IS NOT TRUE", condition));
     for (const RowSet& found : search.Find(tasks, stop)) rows += found.size();

@@ -86,6 +86,7 @@ class IcebergTable final : public Table {
   std::unique_ptr<FileGraph> files() const override { return GraphOf(*this); }
   std::string Locate(const std::string& path) const override;
   void RequireWritable() const override;
+  TablePtr ForAnotherCommit() const override { return std::make_shared<IcebergTable>(*this); }
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;
   void WriteDeletes(std::span<const RowDeletion> deletions, ObjectStore& files,
                     Change& change) const override {

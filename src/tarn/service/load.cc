@@ -74,7 +74,8 @@ LoadReport Load(Warehouse& warehouse, const LoadRequest& request, const Progress
   std::vector<std::shared_ptr<PendingFiles>> files(commits);
   ParallelFor(commits, writers, [&](size_t commit) {
     files[commit] = std::make_shared<PendingFiles>(table->store());
-    TableWriter writer(*table, table->schema().fields, *files[commit], share);
+    const TablePtr own = table->ForAnotherCommit();
+    TableWriter writer(*own, table->schema().fields, *files[commit], share);
     for (size_t file = commit; file < input.size(); file += commits) {
       input.Read(file, table->schema().fields,
                  [&](Batch batch) { writer.Append(std::move(batch)); });

@@ -42,6 +42,9 @@ class FileGraph {
   // Those of the roots that are earlier versions, and quote values of a snapshot among `snapshots`.
   virtual std::vector<std::string> RootsQuoting(std::span<const SnapshotId> snapshots) const = 0;
 
+  // Metadata that nothing needs, and that would mislead the next table in the same folder.
+  virtual std::vector<std::string> Leftovers() const { return {}; }
+
   // Folders of metadata that name partitions, and that no expiry clears.
   virtual std::vector<std::string> LastingQuotes() const { return {}; }
 

@@ -168,6 +168,8 @@ class Table {
 
   // Throws, with the reason, if Tarn may not or cannot write to the table.
   virtual void RequireWritable() const = 0;
+  // The same table, for files that go into a commit of their own: a format may name them alike.
+  virtual TablePtr ForAnotherCommit() const = 0;
   virtual std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const = 0;
   virtual std::string NewChangesPath(const Values& partition) const {
     return NewDataPath(spec(), partition);

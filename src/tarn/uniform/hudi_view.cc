@@ -55,7 +55,6 @@ class TimelineWriter {
 
   // Returns why it cannot, or nothing. Doing it twice does no harm.
   std::string Add(const delta::Actions& commit, int64_t version) {
-    if (delta::IsErased(commit)) return "its log was erased before the view had followed it";
     if (commit.info && commit.info->operation == "RESTORE" && !commit.adds.empty())
       return "a RESTORE brought files back";
     std::map<std::string, std::vector<HudiFile>> written;
@@ -93,8 +92,8 @@ class TimelineWriter {
       written[ReserveInstant(
           table_, completed.empty() ? 0 : TimeOfInstant(*completed.rbegin()).value_or(0) + 1)];
     for (const auto& [instant, files] : written) {
-      if (completed.contains(instant)) continue;
       for (const HudiFile& file : files) MarkPartition(file);
+      if (completed.contains(instant)) continue;
       const bool is_last = instant == written.rbegin()->first;
       const std::string done =
           InstantOf(std::max(committed_ms, TimeOfInstant(instant).value() + 1));
@@ -178,11 +177,16 @@ void UpdateHudiView(const DeltaTable& table) {
                                      reached);
   }
   while (progress.obstacle.empty() && reached < head) {
-    if (!table.store()->Stat(table.log().CommitFile(reached + 1)))
+    std::vector<delta::Actions> commits;
+    try {
+      commits = table.log().Read(reached + 1, std::min(head, reached + kAtOnce));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kNotFound) throw;
+      // Unless another process has taken the view past them meanwhile.
+      if (ReadHudiProgress(table).version > reached) return;
       progress.obstacle = "its log was cleaned up before the view had followed it";
-    for (const delta::Actions& commit :
-         table.log().Read(reached + 1, progress.obstacle.empty() ? std::min(head, reached + kAtOnce)
-                                                                 : reached)) {
+    }
+    for (const delta::Actions& commit : commits) {
       has_new_definition |= commit.metadata.has_value();
       progress.obstacle = timeline.Add(commit, reached + 1);
       if (!progress.obstacle.empty()) break;

@@ -164,7 +164,7 @@ std::optional<iceberg::StoredMetadata> Continue(const DeltaTable& table,
   bool changes_rows = false;
   int64_t first_retained = 0;
   for (const delta::Actions& commit : table.log().Read(version + 1, table.state().version)) {
-    if (commit.erases() || delta::IsErased(commit)) return std::nullopt;
+    if (commit.erases()) return std::nullopt;
     changes_rows |= commit.changes_data();
     if (commit.info)
       first_retained = std::max(

@@ -1,3 +1,4 @@
+#include "tarn/maintenance/erase.h"
 #include "unit/support/warehouse_test.h"
 
 namespace tarn::test {
@@ -33,6 +34,25 @@ TEST_P(DeltaCommit, FindsItsCommitAfterALostReply) {
   };
   Sql("UPDATE db.t SET id = 3 WHERE id = 2");
   EXPECT_EQ(Ids(), (Rows{"1", "3", "11", "12"}));
+}
+
+TEST_P(DeltaCommit, KnowsItsOwnCommitWhenASecondTryIsRefused) {
+  store_->around_put = [](const auto& put) {
+    put();
+    put();
+  };
+  Sql("INSERT INTO db.t VALUES (3)");
+  EXPECT_EQ(Ids(), (Rows{"1", "2", "3", "11", "12"}));
+}
+
+TEST_P(DeltaCommit, AVersionRememberedFromBeforeAnErasureMisleadsNoVacuum) {
+  Job job(engine_, *catalog_, {"db", "t"}, Privilege::kManage);
+  Erase(job, {.where = "id = 1"});
+  const std::string erased = Sql("SELECT snapshot_id FROM db.t.refs")[0];
+  Sql("INSERT INTO db.t VALUES (5)");
+  EXPECT_EQ(Sql("SELECT count(*) FROM db.t VERSION AS OF " + erased), Rows{"3"});
+  Sql("VACUUM db.t RETAIN 0 HOURS FORCE");
+  EXPECT_EQ(Ids(), (Rows{"2", "5", "11", "12"}));
 }
 
 TEST_P(DeltaCommit, KeepsItsFilesIfItCannotTell) {
