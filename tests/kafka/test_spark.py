@@ -16,7 +16,6 @@ RECORDS = 1_000_000
 BAD_EVERY = 10_000
 
 
-
 @pytest.fixture(scope="module")
 def root_session(tmp_path_factory):
     session = start_spark(tmp_path_factory.mktemp("spark"))

@@ -48,7 +48,7 @@ class DeltaGraph final : public FileGraph {
       const std::string_view inside =
           std::string_view(file.location).substr(table_.location().size());
       if (IsWithin(inside, kLogFolder) || inside.starts_with("/.hoodie/") ||
-          inside.ends_with("/.hoodie_partition_metadata"))
+          inside.ends_with("/.hoodie_partition_metadata") || IsViewMetadata(inside))
         files.push_back(std::move(file.location));
     }
     return files;
@@ -97,13 +97,11 @@ class DeltaGraph final : public FileGraph {
 
   std::vector<std::string> Explain(std::span<const std::string> files) const override {
     const std::string location = Canonical(table_.location());
-    const bool may_have_view = HasFeature(table_.definition().protocol, "icebergCompatV2");
     for (const std::string& file : files) {
       const std::string inside = file.substr(std::min(file.size(), location.size()));
       const bool is_other_log = inside.contains(std::string(kLogFolder) + "/") &&
                                 !inside.starts_with(std::string(kLogFolder) + "/");
-      if (is_other_log || (inside.ends_with(".metadata.json") &&
-                           !(may_have_view && inside.starts_with("/metadata/v"))))
+      if (is_other_log || (inside.ends_with(".metadata.json") && !IsViewMetadata(inside)))
         throw Conflict(
             "deleted nothing: {} belongs to another table, or to another engine's view of this one",
             file)
@@ -114,6 +112,12 @@ class DeltaGraph final : public FileGraph {
 
  private:
   using Visitor = std::function<void(int64_t version, const FilePtr&, bool is_live)>;
+
+  // Of this table's Iceberg view, now or earlier. `inside` is a path below the table's folder.
+  bool IsViewMetadata(std::string_view inside) const {
+    return inside.starts_with("/metadata/v") && inside.ends_with(".metadata.json") &&
+           HasFeature(table_.definition().protocol, "icebergCompatV2");
+  }
 
   static void Report(const FileDecoder& decoder, const FileAction& action,
                      const std::function<void(const FilePtr&)>& report,
