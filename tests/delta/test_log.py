@@ -100,6 +100,19 @@ def test_a_file_is_known_by_its_path_and_its_deletion_vector(tarn):
     assert_both_read(tarn, log, rows[1:], ["id < 5"])
 
 
+def test_a_listing_of_many_files_has_each_once_in_the_order_of_the_log(tarn):
+    log = Log.create(tarn.directory / "t", [field("id", "long")])
+    add = log.data(ids([0]))["add"]
+    counts = list(range(1, 10_000))
+    stats = ({"numRecords": n, "minValues": {"id": n}} for n in counts)
+    log.commit(
+        *({"add": add | {"path": f"{s['numRecords']}", "stats": json.dumps(s)}} for s in stats)
+    )
+    tarn.run("register", "db.t", log.table)
+    assert tarn.column("SELECT record_count FROM db.t.files") == counts
+    assert tarn.column("SELECT sum(cardinality(lower_bounds))::int FROM db.t.files") == [9_999]
+
+
 def test_two_deletes_from_one_file_add_up_and_survive_compaction(db):
     db.sql(f"""CREATE TABLE db.t {using_delta(DELETION_VECTORS)} AS SELECT range id FROM range(10);
                DELETE FROM db.t WHERE id = 2; DELETE FROM db.t WHERE id = 7""")

@@ -27,6 +27,13 @@ void AllocateFrugally(const Resources& process) {
   mallopt(M_ARENA_MAX, std::max(process.threads / 2, 1));
 }
 
+// glibc grows a thread's heap by a page at a time, with a system call for each. Pages that were
+// never touched cost nothing.
+void AllocateQuickly() {
+  mallopt(M_TOP_PAD, 64 * kMiB);
+  mallopt(M_MMAP_THRESHOLD, 32 * kMiB);  // After the call above, it no longer rises by itself.
+}
+
 template <typename T>
 T Choice(const std::string& word, const std::map<std::string, T>& choices) {
   if (choices.contains(Lower(word))) return choices.at(Lower(word));
@@ -83,6 +90,8 @@ class CommandLine {
         is_scratch ? &settings_.warehouse : nullptr);
     if (settings_.resources.memory < kGiB || app_.got_subcommand("serve"))
       AllocateFrugally(settings_.resources);
+    else
+      AllocateQuickly();
     Interrupts interrupts;
     Warehouse warehouse(settings_, [&](const std::string& note) {
       if (app_.got_subcommand("serve"))

@@ -224,14 +224,25 @@ std::optional<Listing> DeltaTable::Inspect(std::string_view what, const ReadPoin
   if (what == "properties") return listing::OfProperties(properties());
   if (what != "files" && what != "data_files" && what != "delete_files" && what != "partitions")
     return std::nullopt;
-  std::vector<FilePtr> live;
-  for (ScanPlan plan = Plan(point, {}); FileTask& task : plan.tasks) {
-    if (what != "delete_files") live.push_back(std::move(task.file));
-    if (what != "data_files") std::ranges::move(task.deletes, std::back_inserter(live));
+  const SnapshotPtr snapshot = At(point.snapshot.value());
+  snapshot->definition->RequireReadable(name());
+  std::vector<std::pair<FileActionPtr, bool>> rows;  // With whether its deletion vector is meant.
+  for (const FileActionPtr& file : snapshot->files) {
+    if (what != "delete_files") rows.emplace_back(file, false);
+    if (what != "data_files" && file->vector) rows.emplace_back(file, true);
   }
-  const PartitionSpec own = At(point.snapshot.value())->definition->SpecUnder(*point.schema);
-  return what == "partitions" ? listing::Partitions({{own.id, own}}, live, versions())
-                              : listing::Files({{own.id, own}}, std::move(live));
+  const size_t count = rows.size();
+  const FileDecoder decoder = DecoderFor(snapshot->definition, point.schema);
+  const PartitionSpecs specs = {{decoder.spec().id, decoder.spec()}};
+  listing::FileAt file_at = [decoder, rows = std::move(rows), store = store()](size_t row,
+                                                                               bool with_bounds) {
+    const FileTask task = decoder.Counted(*rows[row].first, *store, Content::kData, with_bounds);
+    return rows[row].second ? task.deletes.at(0) : task.file;
+  };
+  if (what != "partitions") return listing::Files(specs, count, std::move(file_at));
+  std::vector<FilePtr> live(count);
+  for (size_t row = 0; row < count; ++row) live[row] = file_at(row, false);
+  return listing::Partitions(specs, live, versions());
 }
 
 }  // namespace tarn::delta

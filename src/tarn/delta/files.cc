@@ -63,7 +63,7 @@ Values FileDecoder::PartitionOf(const FileAction& action) const {
   return values;
 }
 
-FileTask FileDecoder::Decode(const FileAction& action, Content content) const {
+FileTask FileDecoder::Decode(const FileAction& action, Content content, bool with_bounds) const {
   auto file =
       std::make_shared<DataFile>(DataFile{.content = content,
                                           .path = LocationOf(action.path, location_),
@@ -75,9 +75,20 @@ FileTask FileDecoder::Decode(const FileAction& action, Content content) const {
   file->partition = PartitionOf(action);
   if (const std::string* version = FindEntry(action.tags, kRewrittenTag))
     file->added_by = ParseNumber<int64_t>(*version).value_or(-1);
-  if (!statistics_.Read(action, *file)) file->rows = -1;
+  if (!statistics_.Read(action, *file, with_bounds)) file->rows = -1;
   FileTask task{file};
   if (action.vector) task.deletes.push_back(AsDeleteFile(*action.vector, *file, location_));
+  return task;
+}
+
+FileTask FileDecoder::Counted(const FileAction& action, ObjectStore& store, Content content,
+                              bool with_bounds) const {
+  FileTask task = Decode(action, content, with_bounds);
+  if (task.file->rows < 0) {
+    auto counted = std::make_shared<DataFile>(*task.file);
+    counted->rows = CountStoredRows(store, counted->path);
+    task.file = std::move(counted);
+  }
   return task;
 }
 
@@ -98,14 +109,7 @@ std::vector<FileTask> FileDecoder::Plan(std::span<const FileActionPtr> actions,
   const size_t parts = (actions.size() + kAtOnce - 1) / kAtOnce;
   ParallelFor(parts, parts > 1 ? Resources::OfThisMachine().threads : 1, [&](size_t part) {
     for (size_t i = part * kAtOnce; i < std::min(actions.size(), (part + 1) * kAtOnce); ++i) {
-      if (!might_match(*actions[i])) continue;
-      FileTask task = Decode(*actions[i], content);
-      if (task.file->rows < 0) {
-        auto counted = std::make_shared<DataFile>(*task.file);
-        counted->rows = CountStoredRows(store, counted->path);
-        task.file = std::move(counted);
-      }
-      tasks[i] = std::move(task);
+      if (might_match(*actions[i])) tasks[i] = Counted(*actions[i], store, content);
     }
   });
   std::erase_if(tasks, [](const FileTask& task) { return !task.file; });

@@ -20,9 +20,13 @@ class FileDecoder {
   const PartitionSpec& spec() const { return spec_; }
 
   // The file's `rows` are negative if its action does not tell them.
-  FileTask Decode(const FileAction& action, Content content = Content::kData) const;
+  FileTask Decode(const FileAction& action, Content content = Content::kData,
+                  bool with_bounds = true) const;
+  // Opens the file if its action does not tell its rows.
+  FileTask Counted(const FileAction& action, ObjectStore& store, Content content = Content::kData,
+                   bool with_bounds = true) const;
 
-  // The tasks that might match. Opens a file only if its action does not tell its rows.
+  // The tasks that might match, counted.
   std::vector<FileTask> Plan(std::span<const FileActionPtr> actions, const Predicate& filter,
                              ObjectStore& store, Content content = Content::kData) const;
 

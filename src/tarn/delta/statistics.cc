@@ -152,7 +152,7 @@ StatisticsReader::StatisticsReader(const Definition& definition, const Schema& s
   root_.members = ColumnsOf(schema.fields, {}, definition.annotations, blanks_);
 }
 
-bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
+bool StatisticsReader::Read(const FileAction& add, DataFile& file, bool with_bounds) const {
   if (add.stats.empty()) return false;
   thread_local ondemand::parser parser;
   thread_local std::string padded;
@@ -185,7 +185,7 @@ bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
       int64_t count = 0;
       if (key == "numRecords" && member.value().get(count) == simdjson::SUCCESS && count >= 0)
         rows = count;
-      if (key == "minValues" || key == "maxValues")
+      if (with_bounds && (key == "minValues" || key == "maxValues"))
         read_bounds(member.value().value(), key == "minValues" ? -1 : 1);
       if (key != "nullCount") continue;
       WalkStatistics(member.value().value(), root_,
@@ -200,7 +200,7 @@ bool StatisticsReader::Read(const FileAction& add, DataFile& file) const {
   if (!rows) return false;
   std::erase_if(
       found, [](const ColumnStats& stats) { return !stats.lower && !stats.upper && !stats.nulls; });
-  found.shrink_to_fit();
+  if (found.size() < found.capacity() / 2) found.shrink_to_fit();
   file.stats = std::move(found);
   file.rows = *rows;
   for (ColumnStats& stats : file.stats) {

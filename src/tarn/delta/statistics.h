@@ -20,7 +20,7 @@ class StatisticsReader {
 
   // Sets the file's rows and statistics, with bounds that hold although Delta's are cut short.
   // False if the rows are not told.
-  bool Read(const FileAction& add, DataFile& file) const;
+  bool Read(const FileAction& add, DataFile& file, bool with_bounds = true) const;
 
   struct Column {
     const Field* field = nullptr;

@@ -1,5 +1,6 @@
 #include "tarn/sql/duck_entries.h"
 
+#include <atomic>
 #include <numeric>
 
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
@@ -98,7 +99,14 @@ class ListingEntry final : public Entry {
     function.init_global =
         [](auto&,
            duckdb::TableFunctionInitInput& input) -> unique_ptr<duckdb::GlobalTableFunctionState> {
-      return make_uniq<State>(input.column_ids);
+      return make_uniq<State>(input.column_ids, input.bind_data->Cast<Bound>().listing->size());
+    };
+    function.init_local = [](auto&, auto&, auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
+      return make_uniq<Batch>();
+    };
+    // Lets DuckDB put the rows of several threads back in order.
+    function.get_partition_data = [](auto&, duckdb::TableFunctionGetPartitionInput& input) {
+      return duckdb::OperatorPartitionData(input.local_state->Cast<Batch>().number);
     };
     function.projection_pushdown = true;
     function.verify_serialization = false;
@@ -111,20 +119,31 @@ class ListingEntry final : public Entry {
     std::shared_ptr<const Listing> listing;
   };
   struct State final : duckdb::GlobalTableFunctionState {
-    explicit State(duckdb::vector<duckdb::column_t> columns) : columns(std::move(columns)) {}
-    duckdb::vector<duckdb::column_t> columns;
-    size_t next = 0;
+    State(const duckdb::vector<duckdb::column_t>& chosen, size_t rows)
+        : columns(chosen.begin(), chosen.end()), batches(rows / STANDARD_VECTOR_SIZE + 1) {}
+    duckdb::idx_t MaxThreads() const override { return batches; }
+
+    std::vector<size_t> columns;
+    size_t batches;
+    std::atomic<size_t> next = 0;
+  };
+  struct Batch final : duckdb::LocalTableFunctionState {
+    size_t number = 0;
   };
 
   static void Read(ClientContext&, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
     const Listing& listing = *input.bind_data->Cast<Bound>().listing;
     auto& state = input.global_state->Cast<State>();
+    const size_t first =
+        (input.local_state->Cast<Batch>().number = state.next++) * STANDARD_VECTOR_SIZE;
     size_t count = 0;
-    for (; count < STANDARD_VECTOR_SIZE && state.next < listing.size(); ++count, ++state.next) {
-      for (size_t i = 0; const auto column : state.columns)
-        PutValue(output.data[i++], count, listing.columns.at(column).type,
-                 listing.At(state.next, column));
-    }
+    ForDuck([&] {
+      for (; count < STANDARD_VECTOR_SIZE && first + count < listing.size(); ++count) {
+        const Values row = listing.Row(first + count, state.columns);
+        for (size_t i = 0; i < row.size(); ++i)
+          PutValue(output.data[i], count, listing.columns[state.columns[i]].type, row[i]);
+      }
+    });
     output.SetCardinality(count);
   }
 

@@ -78,12 +78,12 @@ class PartitionColumn {
 
 }  // namespace
 
-Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files) {
+Listing Files(const PartitionSpecs& specs, size_t count, FileAt file_at) {
   using File = const DataFile&;
   const Type counts = Type::Map(kInt, kLong);
   const Type bounds = Type::Map(kInt, kBytes);
   const PartitionColumn partition(specs);
-  Listing listing{.made_rows = files.size()};
+  Listing listing{.made_rows = count};
   std::vector<std::function<Value(File)>> cells;
   const auto add = [&](const char* name, const Type& type, std::function<Value(File)> cell) {
     listing.columns.push_back({.name = name, .type = type});
@@ -107,6 +107,7 @@ Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files) {
   add_stats("value_counts", counts, &ColumnStats::values);
   add_stats("null_value_counts", counts, &ColumnStats::nulls);
   add_stats("nan_value_counts", counts, &ColumnStats::nans);
+  const size_t lower = cells.size();
   add_stats("lower_bounds", bounds, &ColumnStats::lower);
   add_stats("upper_bounds", bounds, &ColumnStats::upper);
   add_optional("key_metadata", kBytes, &DataFile::key_metadata);
@@ -117,9 +118,21 @@ Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files) {
   add_optional("referenced_data_file", kText, &DataFile::referenced_file);
   add_optional("content_offset", kLong, &DataFile::content_offset);
   add_optional("content_size_in_bytes", kLong, &DataFile::content_size);
-  listing.make_cell = [files = std::move(files), cells = std::move(cells)](
-                          size_t row, size_t column) { return cells[column](*files[row]); };
+  listing.make_row = [lower, file_at = std::move(file_at), cells = std::move(cells)](
+                         size_t row, std::span<const size_t> chosen) {
+    const FilePtr file = file_at(
+        row, std::ranges::contains(chosen, lower) || std::ranges::contains(chosen, lower + 1));
+    Values values;
+    values.reserve(chosen.size());
+    for (const size_t column : chosen) values.push_back(cells.at(column)(*file));
+    return values;
+  };
   return listing;
+}
+
+Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files) {
+  const size_t count = files.size();
+  return Files(specs, count, [files = std::move(files)](size_t row, bool) { return files[row]; });
 }
 
 Listing Partitions(const PartitionSpecs& specs, std::span<const FilePtr> files,

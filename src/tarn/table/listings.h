@@ -17,6 +17,9 @@ inline const Type kTime{TypeId::kTimestampTz};
 std::vector<Field> Columns(std::initializer_list<std::pair<const char*, Type>> columns);
 inline Value Micros(int64_t ms) { return ms * 1000; }
 
+// Is called from several threads as rows are read, and may leave out bounds that nobody asked for.
+using FileAt = std::function<FilePtr(size_t row, bool with_bounds)>;
+Listing Files(const PartitionSpecs& specs, size_t count, FileAt file_at);
 Listing Files(const PartitionSpecs& specs, std::vector<FilePtr> files);
 Listing Partitions(const PartitionSpecs& specs, std::span<const FilePtr> files,
                    std::span<const Version> versions);

@@ -57,15 +57,19 @@ struct ScanPlan {
 
 // Rows that describe a table, such as its snapshots.
 struct Listing {
-  size_t size() const { return make_cell ? made_rows : rows.size(); }
-  Value At(size_t row, size_t column) const {
-    return make_cell ? make_cell(row, column) : rows[row][column];
+  size_t size() const { return make_row ? made_rows : rows.size(); }
+  // The values of one row in the columns `chosen`. Thread-safe.
+  Values Row(size_t row, std::span<const size_t> chosen) const {
+    if (make_row) return make_row(row, chosen);
+    Values values;
+    for (const size_t column : chosen) values.push_back(rows[row].at(column));
+    return values;
   }
 
   std::vector<Field> columns;
   std::vector<Values> rows;
   // In place of `rows`, for a long listing of which a query takes few columns.
-  std::function<Value(size_t row, size_t column)> make_cell;
+  std::function<Values(size_t row, std::span<const size_t> chosen)> make_row;
   size_t made_rows = 0;
 };
 
