@@ -104,8 +104,7 @@ void CheckSize(ObjectStore& store, const DataFile& file) {
   // Opening it would bring a cold file back to the Frequent tier.
   const auto object = store.Stat(file.path);
   if (!object) throw NotFound("cannot open {}: No such file or directory", file.path);
-  // Of some deletion vectors only the end is known, and others may follow in the file.
-  if (file.format == kDeltaVectorFormat ? object->size < file.size : object->size != file.size)
+  if (!file.AgreesWithSize(object->size))
     throw Corrupt("it has {} bytes, but the table records {}", object->size, file.size);
 }
 

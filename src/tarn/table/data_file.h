@@ -65,6 +65,10 @@ struct DataFile {
     return format == kPuffinFormat || format == kDeltaVectorFormat;
   }
   bool is_inline() const { return path.starts_with(kInlinePrefix); }
+  // Of some deletion vectors only the end is known, and others may follow in the file.
+  bool AgreesWithSize(int64_t stored) const {
+    return format == kDeltaVectorFormat ? stored >= size : stored == size;
+  }
 
   // Unique among the live files of a table.
   std::string Identity() const;
