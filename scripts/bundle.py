@@ -1,7 +1,7 @@
 """Copies tarn with the libraries that it loads, so that it runs without the build environment.
 
-The layout is bin/tarn, lib/tarn/*.so and share/doc/tarn. Libraries are found relative to the
-executable, so the whole prefix can be moved.
+The layout is bin/tarn, lib/tarn/*.so, share/doc/tarn and shells' completions. Libraries are found
+relative to the executable, so the whole prefix can be moved.
 """
 
 import argparse
@@ -17,6 +17,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENV = Path(os.environ["TARN_ENV"]).resolve()
+# Where each shell looks for them.
+COMPLETIONS = {
+    "bash": "share/bash-completion/completions/tarn",
+    "zsh": "share/zsh/site-functions/_tarn",
+    "fish": "share/fish/vendor_completions.d/tarn.fish",
+}
 
 
 def output_of(*command: str | Path) -> str:
@@ -78,7 +84,9 @@ def install(executable: Path, prefix: Path) -> Path:
 
     if left_behind := environment_libraries(installed):
         sys.exit(f"error: {installed} still loads {', '.join(left_behind)} from {ENV}")
-    output_of(installed, "--version")
+    for shell, place in COMPLETIONS.items():
+        (prefix / place).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / place).write_text(output_of(installed, "completion", shell))
     return installed
 
 

@@ -14,6 +14,7 @@ jars=(
   org.apache.iceberg:iceberg-aws-bundle:1.12.0
   org.xerial:sqlite-jdbc:3.50.3.0
 )
+postgres=postgresql=18
 kit_pom=${root:?}/tests/interop/kit/pom.xml
 kafka_pom=$root/tests/kafka/pom.xml
 connect_pom=$root/bench/connect/pom.xml
@@ -28,6 +29,9 @@ export TARN_KIT=$TARN_CACHE/kit
 export TARN_KAFKA=$TARN_CACHE/kafka
 export TARN_CONNECT=$TARN_CACHE/connect
 export TARN_DELTA=$TARN_CACHE/delta
+export TARN_POSTGRES=$TARN_CACHE/postgres
+# PostgreSQL does not run as root, so root's has to lie where another user can read it.
+if ((EUID == 0)); then TARN_POSTGRES=/var/cache/tarn/postgres; fi
 export JAVA_HOME=$TARN_ENV/lib/jvm
 export PATH=$TARN_ENV/bin:$PATH
 # Packages in the user's own site folder would shadow the pinned ones.
@@ -92,6 +96,15 @@ install_env() {
   say "installing the compiler and libraries of environment.yml into $TARN_ENV"
   "$conda" "$action" --yes --quiet --prefix "$TARN_ENV" \
     --override-channels --channel conda-forge "${packages[@]}"
+}
+
+install_postgres() {
+  local conda
+  conda=$(find_conda)
+  say "installing PostgreSQL into $TARN_POSTGRES"
+  rm -rf "$TARN_POSTGRES"
+  "$conda" create --yes --quiet --prefix "$TARN_POSTGRES" \
+    --override-channels --channel conda-forge "$postgres"
 }
 
 install_python_packages() {
@@ -160,6 +173,16 @@ install_delta() {
   maven_dependency copy-dependencies --file "$delta_pom" -DoutputDirectory="$TARN_DELTA"
 }
 
+install_node_packages() {
+  say "installing the console's packages"
+  npm ci --prefix "$root/console" --no-audit --no-fund --loglevel error
+}
+
+build_console() {
+  say "building the console"
+  npm run --prefix "$root/console" --silent build -- --logLevel warn
+}
+
 need_env() {
   once "$TARN_ENV/.environment.stamp" "$(<"$root/environment.yml")" install_env
 }
@@ -169,6 +192,20 @@ need_python_packages() {
   # Another version of Python starts with an empty site folder.
   once "$TARN_ENV/.requirements.stamp" "$(python --version; cat "$root/requirements.txt")" \
     install_python_packages
+}
+
+need_node_packages() {
+  need_env
+  once "$root/console/node_modules/.stamp" "$(node --version; cat "$root/console/package-lock.json")" \
+    install_node_packages
+}
+
+need_console() {
+  need_node_packages
+  local sources
+  sources=$(cd "$root/console" && find . \( -name node_modules -o -name dist -o -name 'test*' \) \
+    -prune -o -type f -print0 | sort -z | xargs -0 sha256sum)
+  once "$root/console/dist/.stamp" "$sources" build_console
 }
 
 need_duckdb_headers() {
@@ -189,6 +226,10 @@ need_kit() {
 need_kafka() {
   need_env
   once "$TARN_KAFKA/.stamp" "$(<"$kafka_pom")" install_kafka
+}
+
+need_postgres() {
+  once "$TARN_POSTGRES/.stamp" "$postgres" install_postgres
 }
 
 need_connect() {

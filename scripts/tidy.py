@@ -127,7 +127,8 @@ def check(unit: Unit) -> str | None:
     marker = pass_marker(unit)
     candidates = (folder / ".clang-tidy" for folder in (unit.folder, *unit.folder.parents))
     settings = f"--config-file={next(filter(Path.exists, candidates))}"
-    command = ["clang-tidy", "--quiet", "--warnings-as-errors=*", settings, str(unit.source), "--"]
+    options = ("--quiet", "--warnings-as-errors=*", "--experimental-custom-checks", settings)
+    command = ["clang-tidy", *options, str(unit.source), "--"]
     result = subprocess.run(
         [*command, *unit.flags], cwd=unit.directory, capture_output=True, text=True
     )

@@ -10,7 +10,21 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 
 from harness.minio import Bucket, Minio  # noqa: E402
+from harness.postgres import Postgres  # noqa: E402
 from harness.tarn import Tarn  # noqa: E402 (has to follow register_assert_rewrite)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="keep every catalog in PostgreSQL")
+    parser.addoption("--seeds", type=int, default=200, help="how many the simulation runs")
+    parser.addoption("--seconds", type=int, default=60, help="for each target of the fuzzer")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def catalog_server(request):
+    if request.config.getoption("--postgres"):
+        Tarn.default_postgres = Postgres()
+        request.addfinalizer(Tarn.default_postgres.close)
 
 
 @pytest.fixture

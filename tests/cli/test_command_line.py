@@ -1,12 +1,15 @@
 """Global options, exit statuses, and the demo."""
 
+import os
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
+import requests
 
 from harness import metadata
+from harness.server import wait_until
 from harness.tarn import Tarn
 
 NO_VARIABLE = {"TARN_WAREHOUSE": None}
@@ -164,6 +167,45 @@ def test_demo_runs_the_main_job_and_cleans_up(tarn):
     assert list(tarn.directory.rglob("*")) == [scratch]
 
 
+def test_demo_serves_the_console_on_tables_with_findings(tarn):
+    scratch = tarn.directory / "scratch"
+    scratch.mkdir()
+    env = NO_VARIABLE | {"TMPDIR": scratch}
+    assert "--console" in tarn.run("demo", "--commits", "2", env=env).stdout.splitlines()[-1]
+    with tarn.popen("demo", "--commits", "2", "--console", env=env) as demo:
+        try:
+            url = next(line for line in demo.stdout if line.startswith("Serving")).split()[-1]
+            with requests.Session() as http:
+                http.trust_env = False
+                wait_until(lambda: http.get(f"{url}/api/v1/overview").json()["Pending"] == 0)
+                tables = http.get(f"{url}/api/v1/overview").json()["Tables"]
+        finally:
+            demo.terminate()
+    assert (tables[0]["Name"], tables[0]["Warnings"], len(tables)) == ("demo.web.clicks", 1, 8)
+    assert demo.returncode == 0 and list(scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize(("answer", "serves"), [("", True), ("n", False)])
+def test_demo_ends_by_offering_the_console_on_a_terminal(tarn, answer, serves):
+    keyboard, terminal = os.openpty()
+    command = ("demo", "--commits", "2")
+    with tarn.popen(*command, env=NO_VARIABLE, stdin=terminal, stdout=terminal) as demo:
+        os.close(terminal)
+        screen = b""
+        try:
+            while b"[Y/n]" not in screen:
+                screen += os.read(keyboard, 4096)
+            os.write(keyboard, f"{answer}\n".encode())
+            # Reading fails once the demo has ended.
+            with suppress(OSError):
+                while b"Serving" not in screen:
+                    screen += os.read(keyboard, 4096)
+        finally:
+            demo.terminate()
+    os.close(keyboard)
+    assert (b"Serving" in screen) == serves
+
+
 def test_demo_leaves_a_sound_table_in_a_warehouse_that_is_named(tarn):
     tarn.run("demo", "--commits", "12", "--warehouse", tarn.warehouse)
     (namespace,) = tarn.catalog.list_namespaces()
@@ -174,3 +216,10 @@ def test_demo_leaves_a_sound_table_in_a_warehouse_that_is_named(tarn):
     before, after = (table.scan(snapshot_id=s.snapshot_id) for s in snapshots[-2:])
     assert len(after.plan_files()) < len(before.plan_files())
     assert len(after.to_arrow()) == len(before.to_arrow()) > 0
+
+
+@pytest.mark.parametrize(("byte", "fault"), [("\0", "has a NUL character"), ("ü", "is not UTF-8")])
+def test_a_script_that_is_not_text_is_refused_by_its_line(db, byte, fault):
+    script = f"-- Zürich\nCREATE TABLE db.t (gr{byte}n int)"
+    assert f"line 2 {fault}" in db.fails("sql", stdin=script, encoding="latin-1")
+    assert db.sql("SHOW TABLES IN db") == []

@@ -140,6 +140,25 @@ def test_parquet_value_that_does_not_fit_is_refused(db, value):
 
 
 @pytest.mark.parametrize(
+    ("sql_type", "shape", "value"),
+    [
+        ("array<int>", "[1, %s]", [1, 2]),
+        ("array<array<int>>", "[[%s]]", [[2]]),
+        ("struct<a: int, b: string>", "{'a': %s, 'b': '1.5'}", {"a": 2, "b": "1.5"}),
+    ],
+)
+def test_parquet_text_is_not_rounded_into_a_nested_column(db, sql_type, shape, value):
+    db.sql(f"CREATE TABLE db.t (parts {sql_type})")
+    file = db.directory / "in.parquet"
+    for bad in ("1.5", "oops"):
+        pq.write_table(pa.table({"parts": [shape % bad]}), file)
+        assert "does not fit" in refused(db, file.read_bytes(), name=file.name)
+    pq.write_table(pa.table({"parts": [shape % "2", None]}), file)
+    db.run("load", "db.t", file)
+    assert db.column("SELECT parts FROM db.t") == [value, None]
+
+
+@pytest.mark.parametrize(
     ("options", "named"),
     [
         (["--partition-by", "day(nope)"], "nope"),

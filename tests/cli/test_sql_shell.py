@@ -52,11 +52,6 @@ class Shell:
         return (shown + found).decode().replace("\r", "")
 
     def type(self, keys):
-        if keys == CTRL_D:
-            # The prompt comes just before the switch to raw mode, which would lose this key.
-            wait_until(
-                lambda: not termios.tcgetattr(self.terminal)[3] & termios.ICANON, self.process
-            )
         os.write(self.terminal, keys.encode())
 
     def enter(self, keys, until="\n" + PROMPT):

@@ -23,6 +23,7 @@ from harness.delta import (
 )
 from harness.rows import query
 from harness.scans import assert_filters, assert_rows, files_scanned
+from harness.server import Server
 
 # Rows 3, 4, 7, 11, 18 and 29. An inline vector has no offset.
 INLINE_VECTOR = {
@@ -322,6 +323,17 @@ def test_the_log_is_cleaned_only_below_a_checkpoint_at_or_before_the_cutoff(db, 
     assert log.versions()[: 10 - first_kept] == [*range(first_kept, 10)]
     assert_rows(db, "db.t FOR VERSION AS OF 5", ids(range(1, 6)))
     assert_delta_rs_reads(log.table, ids(range(1, 6)), ["id > 3"], version=5)
+
+
+def test_a_server_notices_a_clean_up_that_ended_between_a_checkpoint_and_its_commit(db):
+    log = numbered(db, 7, interval(3))
+    for version in range(3):
+        log.path(version).unlink()
+    oldest = "SELECT min(snapshot_id) FROM db.t.snapshots"
+    with Server(db, "--no-maintenance") as server:
+        assert int(server.admin.value(oldest)) == 3
+        log.path(3, "checkpoint.parquet").unlink()
+        assert int(server.admin.value(oldest)) == 6
 
 
 def test_an_incomplete_checkpoint_does_not_allow_cleaning_the_log(db):

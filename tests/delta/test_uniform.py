@@ -233,6 +233,17 @@ def test_views_catch_up_after_a_crash(t, trigger):
     t.assert_readers_agree()
 
 
+def test_snapshot_before_a_missed_update_does_not_outlast_its_files(t):
+    t.create()
+    t.change(insert(0, 20))
+    with t.crashing():
+        t.change("UPDATE db.t SET amount = -1")
+        t.tarn.sql("VACUUM db.t RETAIN 0 HOURS FORCE")
+    t.change(insert(20, 30))
+    view = iceberg_view(t.folder)
+    assert [len(view.scan(snapshot_id=s.snapshot_id).to_arrow()) for s in view.snapshots()] == [30]
+
+
 def test_views_follow_writers_that_race(t):
     t.create()
     scripts = [";".join(insert(n, n + 2) for n in range(first, 40, 8)) for first in (0, 2, 4, 6)]

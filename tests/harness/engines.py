@@ -23,14 +23,20 @@ def s3_endpoint(caller):
     return caller.server.tarn.env["TARN_S3_ENDPOINT"]
 
 
-def rest_properties(caller, access=VENDED):
-    """The catalog properties that Java and PyIceberg have in common."""
+def local_rest_properties(caller):
+    """For a server whose warehouse is a folder."""
     uri = f"{caller.server.url}/iceberg"
     return {
         "type": "rest",
         "uri": uri,
         "credential": caller.credential,
         "oauth2-server-uri": f"{uri}/v1/oauth/tokens",
+    }
+
+
+def rest_properties(caller, access=VENDED):
+    """The catalog properties that Java and PyIceberg have in common."""
+    return local_rest_properties(caller) | {
         "header.X-Iceberg-Access-Delegation": access,
         "s3.endpoint": s3_endpoint(caller),
         "client.region": REGION,

@@ -11,7 +11,41 @@ DELETED = 2
 
 
 def connect(tarn):
+    if tarn.postgres:
+        return tarn.postgres.connect(tarn.schema)
     return closing(sqlite3.connect(tarn.database, timeout=60, isolation_level=None))
+
+
+def stored_bytes(tarn):
+    """All that the catalog holds."""
+    if not tarn.postgres:
+        return tarn.database.read_bytes()
+    with connect(tarn) as catalog:
+        tables = catalog.execute(
+            "SELECT tablename FROM pg_tables WHERE schemaname = ?", [tarn.schema]
+        )
+        return repr([catalog.execute(f"TABLE {name}").fetchall() for (name,) in tables]).encode()
+
+
+# What each version of the catalog's schema added, from the second on.
+ADDED_TABLES = [
+    "audit reports tokens grants members roles principals",
+    "optimizers runs file_uses tiered marks tier_folders",
+    "streams pipelines clusters pipeline_edition",
+    "delta_tables",
+    "templates upload_claims uploads applied sets replicas alerts",
+    "generation leases notes catalogs deferred warehouse",
+]
+
+
+def downgrade(tarn, version):
+    """Leaves the catalog as an earlier Tarn would have made it."""
+    with connect(tarn) as catalog:
+        for name in " ".join(ADDED_TABLES[version - 1 :]).split():
+            catalog.execute(f"DROP TABLE tarn_{name}")
+        if version == 1:
+            catalog.execute("DROP INDEX tarn_names")
+        catalog.execute("UPDATE tarn_schema SET version = ?", [version])
 
 
 def location(tarn, table):

@@ -99,15 +99,15 @@ class Minio:
 class Bucket:
     """A new, empty bucket."""
 
-    def __init__(self, minio):
+    def __init__(self, minio, name=None):
         self.minio = minio
-        self.name = f"test-{uuid.uuid4().hex[:16]}"
+        self.name = name or f"test-{uuid.uuid4().hex[:16]}"
         self.url = f"s3://{self.name}"
         minio.s3.create_bucket(Bucket=self.name)
 
-    def tarn(self, directory):
+    def tarn(self, directory, **options):
         """Tarn with its warehouse at `url`/warehouse, and its catalog in `directory`."""
-        return Tarn(directory, f"{self.url}/warehouse", self.minio.environment)
+        return Tarn(directory, f"{self.url}/warehouse", self.minio.environment, **options)
 
     def key(self, location):
         """The key of an s3:// location in this bucket."""

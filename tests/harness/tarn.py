@@ -21,15 +21,24 @@ class Tarn:
     """Every call is a new process, started in `directory`, with the variables of `env`.
 
     The warehouse is `directory/warehouse`, or else the `s3://` location given, whose endpoint and
-    keys belong in `env`.
+    keys belong in `env`. The catalog is in `postgres`, if there is one.
     """
 
-    def __init__(self, directory, warehouse=None, env=None):
+    # Set by the option --postgres.
+    default_postgres = None
+
+    def __init__(self, directory, warehouse=None, env=None, postgres=None):
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
         self.warehouse = warehouse or self.directory / "warehouse"
-        self.database = (self.directory if warehouse else self.warehouse) / "catalog.db"
-        self.env = ({"TARN_CATALOG": f"sqlite:{self.database}"} if warehouse else {}) | (env or {})
+        self.postgres = postgres or self.default_postgres
+        is_embedded = not warehouse and not self.postgres
+        self.database = (self.warehouse if is_embedded else self.directory) / "catalog.db"
+        self.env = {} if is_embedded else {"TARN_CATALOG": f"sqlite:{self.database}"}
+        if self.postgres:
+            self.schema = self.postgres.schema_for(self.directory)
+            self.env["TARN_CATALOG"] = self.postgres.uri(self.schema)
+        self.env |= env or {}
 
     def environment(self, overrides=None):
         """The environment of a child process. An override of None unsets the variable."""
@@ -106,8 +115,11 @@ class Tarn:
     @cached_property
     def catalog(self):
         """PyIceberg's view of the warehouse, which Tarn has to have created."""
-        assert self.database.exists(), "create the warehouse with Tarn first"
-        properties = {"uri": f"sqlite:///{self.database}", "warehouse": str(self.warehouse)}
+        assert self.postgres or self.database.exists(), "create the warehouse with Tarn first"
+        uri = f"sqlite:///{self.database}"
+        if self.postgres:
+            uri = self.postgres.uri(self.schema).replace("://", "+psycopg2://")
+        properties = {"uri": uri, "warehouse": str(self.warehouse)}
         if str(self.warehouse).startswith("s3"):
             properties |= {
                 "s3.endpoint": self.env.get("TARN_S3_ENDPOINT") or self.env["AWS_ENDPOINT_URL"],

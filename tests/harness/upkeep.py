@@ -4,6 +4,9 @@ import os
 import time
 from pathlib import Path
 
+import pytest
+from pyiceberg.exceptions import CommitFailedException
+
 from harness import metadata
 from harness.rows import tuples
 
@@ -58,3 +61,12 @@ def set_optimizer(tarn, kind, table="db.t", **fields):
 
 def run_optimizer(tarn, kind, table="db.t"):
     return tarn.json("optimizer", "run", table, "--type", kind)
+
+
+def append_with_retries(table, rows, refusals=CommitFailedException):
+    for _ in range(20):
+        try:
+            return table.refresh().append(rows)
+        except refusals:
+            continue
+    pytest.fail("the append never got through")

@@ -4,6 +4,7 @@ import pytest
 from bench.kafka_servers import Broker, Registry
 
 from harness.kafka import Flow
+from harness.spark import start_spark
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +31,13 @@ def broker(tmp_path_factory, certificate):
     broker = Broker(tmp_path_factory.mktemp("kafka"), secure)
     yield broker
     broker.kill()
+
+
+@pytest.fixture(scope="session")
+def root_session(tmp_path_factory):
+    session = start_spark(tmp_path_factory.mktemp("spark"))
+    yield session
+    session.stop()
 
 
 @pytest.fixture

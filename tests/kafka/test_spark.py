@@ -10,17 +10,10 @@ from confluent_kafka import Producer
 from harness.kafka import Flow, record
 from harness.rows import tuples
 from harness.server import wait_until
-from harness.spark import Spark, jdbc_catalog, start_spark
+from harness.spark import Spark, jdbc_catalog
 
 RECORDS = 1_000_000
 BAD_EVERY = 10_000
-
-
-@pytest.fixture(scope="module")
-def root_session(tmp_path_factory):
-    session = start_spark(tmp_path_factory.mktemp("spark"))
-    yield session
-    session.stop()
 
 
 @pytest.fixture

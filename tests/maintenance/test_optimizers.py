@@ -191,12 +191,7 @@ def test_commands_work_through_a_server_with_its_grants(admin, table):
 def test_catalog_from_before_the_optimizers_opens_whole(db):
     db.sql("CREATE TABLE db.t AS SELECT 1 AS id")
     db.run("role", "create", "readers")
-    with metadata.connect(db) as catalog:
-        for name in ("optimizers", "runs", "file_uses", "tiered", "marks", "tier_folders"):
-            catalog.execute(f"DROP TABLE tarn_{name}")
-        for name in ("streams", "pipelines", "clusters", "pipeline_edition", "delta_tables"):
-            catalog.execute(f"DROP TABLE tarn_{name}")
-        catalog.execute("UPDATE tarn_schema SET version = 2")
+    metadata.downgrade(db, 2)
     assert run_optimizer(db, "retention")["status"] == "succeeded"
     assert (db.column("FROM db.t"), [r["name"] for r in db.json("role", "list")]) == (
         [1],

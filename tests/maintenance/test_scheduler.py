@@ -7,11 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
-from pyiceberg.exceptions import CommitFailedException
 
 from harness import metadata
 from harness.server import Server, wait_until
-from harness.upkeep import age, data_paths, folder, set_optimizer
+from harness.upkeep import age, append_with_retries, data_paths, folder, set_optimizer
 
 SECOND = 1 / 3600
 TWO_FILES = "CREATE TABLE {0} (id int); INSERT INTO {0} VALUES (1); INSERT INTO {0} VALUES (2);"
@@ -40,15 +39,6 @@ def test_table_fed_a_commit_a_second_stays_under_twice_min_input_files(db, route
             assert max(files.values()) < 8
             time.sleep(max(0, started + 1 - time.monotonic()))
         assert {run["Trigger"] for run in runs(server)} == {"scheduler"}
-
-
-def append_with_retries(table, rows):
-    for _ in range(20):
-        try:
-            return table.refresh().append(rows)
-        except CommitFailedException:
-            continue
-    pytest.fail("the append never got through")
 
 
 @pytest.mark.parametrize("version", [2, 3])

@@ -128,6 +128,7 @@ def test_mistaken_grant_says_what_is_wrong(admin, ns, table, statement, status, 
     assert named in str(admin.sql_fails(statement.format(ns=ns), status))
 
 
+@pytest.mark.sqlite
 def test_revoke_by_another_process_applies_when_the_catalog_is_in_wal_mode(serve, db):
     db.sql("CREATE TABLE db.t (id int)")
     with metadata.connect(db) as catalog:

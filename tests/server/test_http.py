@@ -191,17 +191,11 @@ def test_port_in_use_is_named(server, tarn):
     assert "HOST:PORT" in tarn.fails("serve", "--listen", "8181")
 
 
-def test_catalog_of_schema_version_1_is_migrated(serve, db):
+@pytest.mark.parametrize("version", range(1, len(metadata.ADDED_TABLES) + 1))
+def test_catalog_of_an_earlier_schema_version_is_migrated(serve, db, version):
     db.sql("CREATE TABLE db.t AS SELECT 1 AS id")
-    with metadata.connect(db) as catalog:
-        for name in ("audit", "reports", "tokens", "grants", "members", "roles", "principals"):
-            catalog.execute(f"DROP TABLE tarn_{name}")
-        for name in ("optimizers", "runs", "file_uses", "tiered", "marks", "tier_folders"):
-            catalog.execute(f"DROP TABLE tarn_{name}")
-        for name in ("streams", "pipelines", "clusters", "pipeline_edition", "delta_tables"):
-            catalog.execute(f"DROP TABLE tarn_{name}")
-        catalog.execute("DROP INDEX tarn_names")
-        catalog.execute("UPDATE tarn_schema SET version = 1")
+    metadata.downgrade(db, version)
+    assert "kind: Table" in db.run("export").stdout
     assert serve().principal("SELECT ON TABLE db.t").column("FROM db.t") == [1]
 
 
@@ -209,7 +203,7 @@ def test_records_older_than_their_retention_are_forgotten(serve, db):
     db.sql("CREATE TABLE db.t (id int)")
     with metadata.connect(db) as catalog:
         for action, days in (("create-namespace", 401), ("create-table", 399)):
-            age = "UPDATE tarn_audit SET time_ms = time_ms - ? * 86400000 WHERE action = ?"
-            catalog.execute(age, [days, action])
+            age = "UPDATE tarn_audit SET time_ms = time_ms - ? WHERE action = ?"
+            catalog.execute(age, [days * 86_400_000, action])
     serve()
     wait_until(lambda: db.json("audit")[-1]["action"] == "create-table")

@@ -119,6 +119,13 @@ def test_what_is_not_a_table_is_404(admin, ns, name, method, suffix, body):
     assert error_type(reply) == "NoSuchTableException"
 
 
+def test_plan_with_a_partition_value_that_json_lacks_is_refused(admin, ns):
+    admin.sql(f"""CREATE TABLE {ns}.t (x double) PARTITIONED BY (x);
+                  INSERT INTO {ns}.t VALUES ('nan'::double)""")
+    reply = admin.post(rest.table_path(f"{ns}.t") + "/plan", {}, status=406)
+    assert "x=nan" in reply["error"]["message"]
+
+
 def test_staged_table_appears_only_at_its_commit_with_its_rows(admin, ns):
     staged = create_table(admin, f"{ns}.t", stage_create=True)
     assert staged.get("metadata-location") is None

@@ -142,6 +142,45 @@ def pipeline(request=lambda spec: {}):
     return prepare
 
 
+COLUMNS = [{"Name": "id", "Type": "bigint"}]
+
+
+def new_dataset(world, caller):
+    return {"body": {"Name": f"{world.ns}.{unique('t')}", "Columns": COLUMNS}}
+
+
+def template(world, caller):
+    world.admin.post("/api/v1/templates", {"Name": (name := unique("template"))})
+    return {"name": name, "body": {}}
+
+
+def other_catalog(world):
+    """The server itself, as a caller without grants sees it."""
+    server = world.admin.server
+    token = server.tarn.directory / "other-catalog.token"
+    if not token.exists():
+        token.write_text(server.principal().token)
+    return {"Type": "rest", "Uri": f"{server.url}/iceberg", "Token": {"file": str(token)}}
+
+
+def attached_catalog(world, caller):
+    name = unique("catalog")
+    world.admin.put(f"/api/v1/catalogs/{name}", other_catalog(world))
+    return {"name": name, "body": other_catalog(world)}
+
+
+def upload(world, caller):
+    """The caller's own, if they may upload."""
+    path = f"/api/v1/datasets/{world.table}/files?name=a.csv"
+    reply = caller.request("POST", path, data=b"id\n1", status=None)
+    file = (reply.json() if reply.ok else world.admin.post(path, data=b"id\n1"))["Id"]
+    return {"file": file, "body": {"FileIds": [file]}}
+
+
+def own_copy(world, caller):
+    return {"id": f"{world.ns}.{unique('t')}", "body": {"From": world.table}}
+
+
 SIGN = {"region": "us-east-1", "uri": "http://127.0.0.1/bucket/key", "method": "GET", "headers": {}}
 
 RULES = {
@@ -163,7 +202,15 @@ RULES = {
     f"POST {DATASET}/erase": Rule(on_table("MANAGE"), 200, body({"Where": "false"})),
     f"GET {DATASET}/health": Rule(on_table("SELECT")),
     f"GET {DATASET}/tiers": Rule(on_table("SELECT")),
+    **{
+        f"GET {DATASET}/{part}": Rule(on_table("SELECT"))
+        for part in ("layout", "partitions", "data-files", "snapshots", "schemas", "schemas/diff")
+    },
+    f"GET {DATASET}/grants": Rule(on_table("ANY")),
     "GET /api/v1/health": Rule(SIGNED_IN),
+    "GET /api/v1/overview": Rule(SIGNED_IN),
+    "GET /api/v1/alerts": Rule(SIGNED_IN),
+    "GET /metrics": Rule(PUBLIC),
     "POST /api/v1/tiers/inventory": Rule(ADMINISTRATOR, 200, body({"Files": []})),
     # Pipelines
     "GET /api/v1/kafka-clusters": Rule(ADMINISTRATOR),
@@ -176,6 +223,7 @@ RULES = {
     "POST /api/v1/pipelines": Rule(ADMINISTRATOR, 201, body(pipeline_spec)),
     f"PUT {PIPELINE}": Rule(ADMINISTRATOR, 200, pipeline(lambda spec: spec)),
     f"GET {PIPELINE}": Rule(on_table("SELECT"), 200, pipeline()),
+    f"GET {PIPELINE}/dead-letters": Rule(on_table("SELECT"), 200, pipeline()),
     f"DELETE {PIPELINE}": Rule(ADMINISTRATOR, 204, pipeline()),
     f"POST {PIPELINE}/pause": Rule(on_table("MANAGE"), 200, pipeline()),
     f"POST {PIPELINE}/resume": Rule(on_table("MANAGE"), 400, pipeline(lambda _: {"From": "?"})),
@@ -246,6 +294,42 @@ RULES = {
     "DELETE /api/v1/roles/{role}/principals/{principal}": Rule(ADMINISTRATOR, 204, principal),
     "GET /api/v1/audit": Rule(on_table("MANAGE"), query="?table={id}"),
     # Datasets
+    "GET /api/v1/datasets": Rule(SIGNED_IN),
+    "POST /api/v1/datasets": Rule(on_namespace("MODIFY"), 201, new_dataset),
+    f"GET {DATASET}": Rule(on_table("ANY")),
+    f"PUT {DATASET}": Rule(on_table("MODIFY"), 200, body(lambda w: {"Properties": new_property()})),
+    f"DELETE {DATASET}": Rule(on_table("MANAGE"), 204, uses_up_world=True),
+    "GET /api/v1/templates": Rule(SIGNED_IN),
+    "POST /api/v1/templates": Rule(ADMINISTRATOR, 201, body(lambda w: {"Name": unique("t")})),
+    "GET /api/v1/templates/{name}": Rule(SIGNED_IN, 200, template),
+    "PUT /api/v1/templates/{name}": Rule(ADMINISTRATOR, 200, template),
+    "DELETE /api/v1/templates/{name}": Rule(ADMINISTRATOR, 204, template),
+    "GET /api/v1/catalogs": Rule(SIGNED_IN),
+    "POST /api/v1/catalogs": Rule(
+        ADMINISTRATOR, 201, body(lambda w: other_catalog(w) | {"Name": unique("catalog")})
+    ),
+    "PUT /api/v1/catalogs/{name}": Rule(ADMINISTRATOR, 200, attached_catalog),
+    "DELETE /api/v1/catalogs/{name}": Rule(ADMINISTRATOR, 204, attached_catalog),
+    f"POST {DATASET}/files": Rule(on_table("INSERT"), 201, body({"id": 1}), query="?name=a.json"),
+    f"GET {DATASET}/files": Rule(on_table("ANY")),
+    f"GET {DATASET}/files/{{file}}": Rule(on_table("ANY"), 200, upload),
+    f"DELETE {DATASET}/files/{{file}}": Rule(on_table("INSERT"), 204, upload),
+    f"POST {DATASET}/files/process": Rule(on_table("INSERT"), 200, upload),
+    # Declarations and migration
+    "POST /api/v1/plan": Rule(SIGNED_IN, 200, body({})),
+    "POST /api/v1/apply": Rule(SIGNED_IN, 200, body({})),
+    "GET /api/v1/export": Rule(ADMINISTRATOR, query="?topics=false"),
+    "GET /api/v1/declarations.schema.json": Rule(PUBLIC),
+    f"POST {DATASET}/adopt": Rule(ADMINISTRATOR, 409, body({"From": "folder"})),
+    f"POST {DATASET}/rewrite": Rule(on_namespace("MODIFY"), 200, own_copy),
+    f"POST {DATASET}/backfill": Rule(on_table("MODIFY"), 400, body({"Column": "id"})),
+    "POST /api/v1/compare": Rule(
+        on_table("SELECT"), 200, body(lambda w: {"Left": w.table, "Right": w.table})
+    ),
+    "POST /api/v1/views/{id}/cutover": Rule(
+        on_table("MODIFY"), 400, lambda w, caller: {"id": w.view, "body": {"Back": True}}
+    ),
+    # Upkeep
     f"POST {DATASET}/optimize": Rule(on_table("MODIFY"), 200, body({})),
     f"POST {DATASET}/check": Rule(on_table("SELECT"), 200, body({"Deep": True})),
     f"POST {DATASET}/register": Rule(ADMINISTRATOR, 200, unregistered_dataset),

@@ -20,7 +20,7 @@ EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange"
 
 def test_only_the_first_start_makes_an_administrator(serve, tarn):
     first = serve()
-    file = tarn.warehouse / "admin.credential"
+    file = tarn.database.with_name("admin.credential")
     assert first.announcement["credential_file"] == str(file)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     first.stop()
@@ -45,7 +45,7 @@ def test_secrets_and_tokens_are_neither_stored_nor_logged(serve, tarn):
     server.anonymous.sign_in(f"{caller.name}:a-mistyped-secret", status=401)
     caller.get(f"{WHOAMI}?access_token={caller.token}")
     server.stop()
-    kept = tarn.database.read_bytes() + server.log_file.read_bytes()
+    kept = metadata.stored_bytes(tarn) + server.log_file.read_bytes()
     assert caller.name.encode() in kept
     for client in (caller, server.admin):
         assert client.credential.split(":")[1].encode() not in kept

@@ -110,6 +110,17 @@ def test_serializable_refuses_when_a_matching_row_was_inserted(db, variant, kind
 
 
 @each_variant
+@pytest.mark.parametrize("miss", ["DELETE FROM db.t", "UPDATE db.t SET v = 1"])
+def test_a_change_that_found_no_row_guards_the_writes_beside_it(db, variant, miss):
+    create(db, variant)
+    insert = "INSERT INTO db.t VALUES ({}, 'a', 0)".format
+    assert_refused(db, f"{miss} WHERE id = 5; {insert(6)}", insert(5))
+    assert rows_after_both(db, f"{miss} WHERE id = 7", insert(7)) == "1:0 2:0 3:0 4:0 5:0 7:0"
+    assert rows_after_both(db, f"{miss} WHERE id = 20; {insert(8)}", insert(9)).endswith("8:0 9:0")
+    assert db.value("SELECT count(*) FROM db.t.snapshots") == 5
+
+
+@each_variant
 @pytest.mark.parametrize("kind", CHANGES)
 def test_snapshot_isolation_leaves_a_matching_insert_alone(db, variant, kind):
     create(db, variant, f"'write.{kind}.isolation-level'='snapshot'")

@@ -27,6 +27,7 @@ const Node& Decoder::Branch(const Node& node) {
 }
 
 void Decoder::Skip(const Node& node) {
+  if (node.takes_no_bytes) return;
   switch (node.kind) {
     case Node::kNull: break;
     case Node::kBoolean: Fixed(1); break;
@@ -43,6 +44,13 @@ void Decoder::Skip(const Node& node) {
       for (const RecordField& field : node.fields) Skip(*field.type);
       break;
     case Node::kArray:
+      // Counting such items one by one would take time that their bytes do not bound.
+      if (node.children[0]->takes_no_bytes) {
+        while (BlockCount() > 0) {
+        }
+        break;
+      }
+      [[fallthrough]];
     case Node::kMap:
       Blocks([&] {
         if (node.kind == Node::kMap) Bytes();

@@ -52,7 +52,7 @@ class Decoder {
   void Array(const Node& node, const ReadItem& read_item) {
     const Node& array = Branch(node);
     if (array.kind == Node::kNull) return;
-    Expect(array.kind == Node::kArray);
+    Expect(array.kind == Node::kArray && !array.children[0]->takes_no_bytes);
     Blocks([&] { read_item(*array.children[0]); });
   }
 

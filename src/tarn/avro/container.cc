@@ -31,7 +31,9 @@ std::string Unsnap(std::string_view block) {
     size |= int64_t{block[i] & 0x7f} << 7 * i;
     if ((block[i] & 0x80) == 0) break;
   }
-  std::string plain(std::min(size, kGiB), '\0');
+  // No three bytes of Snappy stand for more than 64.
+  if (size > std::min(kGiB, 22 * std::ssize(block))) throw Corrupt("an Avro block is damaged");
+  std::string plain(size, '\0');
   Checked(Checked(arrow::util::Codec::Create(arrow::Compression::SNAPPY))
               ->Decompress(std::ssize(block) - 4, Unsigned(block), std::ssize(plain),
                            reinterpret_cast<uint8_t*>(plain.data())));

@@ -14,8 +14,37 @@ namespace {
 
 class Compiler {
  public:
-  NodePtr Compile(const nlohmann::json& json, int depth, std::string space = "") {
-    if (depth > 100) throw Corrupt("the Avro schema is nested too deeply");
+  // A named type can be used many times, so a short text can describe a vast tree.
+  NodePtr Compile(const nlohmann::json& json, int depth, const std::string& space = "") {
+    if (depth > kDeepest) throw Corrupt("the Avro schema is nested more than {} deep", kDeepest);
+    NodePtr node = Build(json, depth, space);
+    const auto [known, is_new] = extents_.try_emplace(node);
+    Extent& extent = known->second;
+    const auto add = [&](const NodePtr& part) {
+      extent.types += extents_.at(part).types;
+      extent.depth = std::max(extent.depth, extents_.at(part).depth + 1);
+    };
+    if (is_new) {
+      std::ranges::for_each(node->fields, add, &RecordField::type);
+      std::ranges::for_each(node->children, add);
+    }
+    if (extent.depth > kDeepest)
+      throw Corrupt("the Avro schema is nested more than {} deep", kDeepest);
+    if (extent.types > kMostTypes)
+      throw Corrupt("the Avro schema has more than {} types", kMostTypes);
+    return node;
+  }
+
+ private:
+  static constexpr int kDeepest = 100;
+  static constexpr int64_t kMostTypes = 100'000;
+
+  struct Extent {
+    int64_t types = 1;
+    int depth = 0;
+  };
+
+  NodePtr Build(const nlohmann::json& json, int depth, std::string space) {
     auto node = std::make_shared<Node>();
     if (json.is_array()) {
       node->kind = Node::kUnion;
@@ -48,11 +77,14 @@ class Compiler {
         if (field.contains("field-id")) node->fields.back().id = field["field-id"].get<int32_t>();
       }
     }
+    node->takes_no_bytes =
+        node->kind == Node::kNull || (node->kind == Node::kFixed && node->size == 0) ||
+        (node->kind == Node::kRecord &&
+         std::ranges::all_of(node->fields, &Node::takes_no_bytes, &RecordField::type));
     if (!full_name.empty()) named_[full_name] = node;
     return node;
   }
 
- private:
   static std::string ShortName(const std::string& name) { return name.substr(name.rfind('.') + 1); }
 
   static std::string FullName(const std::string& name, const std::string& space) {
@@ -80,6 +112,7 @@ class Compiler {
   }
 
   std::map<std::string, NodePtr> named_;
+  std::map<NodePtr, Extent> extents_;
 };
 
 }  // namespace

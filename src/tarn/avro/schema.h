@@ -46,6 +46,7 @@ struct Node {
   std::string logical;               // The logical type, or else Kafka Connect's name.
   int precision = 0;
   int scale = 0;
+  bool takes_no_bytes = false;
 };
 
 // `references` are schemas that define names which it uses.

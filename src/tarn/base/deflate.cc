@@ -23,8 +23,8 @@ std::string Expand(std::string_view bytes, int window_bits) {
   const std::unique_ptr<z_stream, int (*)(z_stream*)> end(&stream, inflateEnd);
   std::string result;
   for (int status = Z_OK; status != Z_STREAM_END;) {
-    if (std::ssize(result) > kGiB) throw Corrupt("compressed data expands to more than 1 GiB");
-    result.resize(std::max(result.size() * 2, bytes.size() * 4 + 64));
+    if (std::ssize(result) >= kGiB) throw Corrupt("compressed data expands to more than 1 GiB");
+    result.resize(std::min<size_t>(std::max(result.size() * 2, bytes.size() * 4 + 64), kGiB));
     stream.next_out = reinterpret_cast<Bytef*>(result.data()) + stream.total_out;
     stream.avail_out = result.size() - stream.total_out;
     status = inflate(&stream, Z_NO_FLUSH);

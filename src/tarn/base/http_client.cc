@@ -80,8 +80,11 @@ HttpReply Fetch(const HttpCall& call) {
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (code != CURLE_OK) {
     ThrowIfStopped(call.stop);
-    throw Error(ErrorKind::kUnavailable, "no answer from {}: {}", call.url,
-                curl_easy_strerror(code));
+    const bool may_have_arrived =
+        code != CURLE_COULDNT_CONNECT && code != CURLE_COULDNT_RESOLVE_HOST;
+    throw Error(
+        call.has_effects && may_have_arrived ? ErrorKind::kCommitUnknown : ErrorKind::kUnavailable,
+        "no answer from {}: {}", call.url, curl_easy_strerror(code));
   }
   transfer.ReadStatus();
   return std::move(transfer.reply);
@@ -105,8 +108,10 @@ bool IsLoopback(std::string_view host) {
 std::string HostOf(std::string_view address) {
   if (const size_t scheme = address.find("://"); scheme != std::string_view::npos)
     address.remove_prefix(scheme + 3);
+  address = address.substr(0, address.find_first_of("/?#"));
+  address.remove_prefix(address.rfind('@') + 1);
   if (address.starts_with('[')) return std::string(address.substr(1, address.find(']') - 1));
-  return std::string(address.substr(0, address.find_first_of(":/")));
+  return std::string(address.substr(0, address.find(':')));
 }
 
 }  // namespace tarn

@@ -16,6 +16,7 @@ struct HttpCall {
   std::string ca_file;      // Empty for the system's authorities.
   int timeout_seconds = 0;  // For the whole call; 0 for none.
   std::stop_token stop;
+  bool has_effects = false;
   // Takes the body of a 200 as it arrives, which then is not in the reply.
   std::function<void(std::string_view)> stream;
 };
@@ -25,7 +26,8 @@ struct HttpReply {
   std::string body;
 };
 
-// Throws kUnavailable if there is no complete reply.
+// Throws kUnavailable if there is no complete reply, or kCommitUnknown if the call has effects and
+// may have arrived.
 HttpReply Fetch(const HttpCall& call);
 
 // The file of certificate authorities that SSL_CERT_FILE or the system provides, or empty. The one

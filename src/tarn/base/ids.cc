@@ -1,19 +1,11 @@
 #include "tarn/base/ids.h"
 
 #include <algorithm>
-#include <random>
 
+#include "tarn/base/chance.h"
 #include "tarn/base/text.h"
 
 namespace tarn {
-namespace {
-
-uint64_t RandomBits() {
-  thread_local std::random_device device;
-  return uint64_t{device()} << 32 | device();
-}
-
-}  // namespace
 
 int64_t RandomPositive() { return std::max<int64_t>(1, static_cast<int64_t>(RandomBits() >> 1)); }
 

@@ -11,14 +11,22 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "tarn/base/chance.h"
 #include "tarn/base/error.h"
 
 namespace tarn {
 
 Resources Resources::OfThisMachine() {
   int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-    memory = std::min(memory, limit);
+  std::string group;
+  for (std::ifstream groups("/proc/self/cgroup"); std::getline(groups, group);) {
+    if (group.starts_with("0::/")) break;
+  }
+  // The limit may be that of a container, or of a systemd unit or slice.
+  for (group.erase(0, 3);; group.resize(group.rfind('/'))) {
+    if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup" + group + "/memory.max") >> limit)
+      memory = std::min(memory, limit);
+    if (!group.contains('/')) break;
   }
   cpu_set_t cores;
   const int threads = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -39,7 +47,8 @@ void ParallelFor(size_t count, int threads, const std::function<void(size_t)>& w
   };
   {
     std::vector<std::jthread> others;
-    for (size_t i = 1; i < std::min<size_t>(count, threads); ++i) others.emplace_back(run);
+    for (size_t i = 1; i < std::min<size_t>(count, threads) && SpreadsWork(); ++i)
+      others.emplace_back(run);
     run();
   }
   if (failure) std::rethrow_exception(failure);

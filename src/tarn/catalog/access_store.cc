@@ -5,6 +5,7 @@
 #include "tarn/base/crypto.h"
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/attachments.h"
 
 namespace tarn {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 constexpr std::string_view kRolesOf =
     "SELECT role FROM tarn_members WHERE principal = ? ORDER BY role";
 
-void CheckName(std::string_view kind, const std::string& name) {
+}  // namespace
+
+void CheckAccessName(std::string_view kind, const std::string& name) {
   const bool is_plain = std::ranges::all_of(name, [](char c) {
     return IsLetter(c) || IsDigit(c) || std::string_view("_-.@").contains(c);
   });
@@ -20,8 +23,6 @@ void CheckName(std::string_view kind, const std::string& name) {
   throw Invalid("\"{}\" cannot name a {}", name, kind)
       .Hint("use up to 128 letters, digits and the signs _ - . @");
 }
-
-}  // namespace
 
 std::vector<std::string> AccessStore::Column(std::string_view sql, const Values& parameters) const {
   std::vector<std::string> texts;
@@ -58,13 +59,13 @@ std::string AccessStore::CreatePrincipal(const Principal& principal) const {
   const std::string roles =
       principal.roles.empty() ? "" : " with the roles " + Join(principal.roles, ", ");
   Administer("create-principal", principal.name + roles, [&] {
-    if (!is_oidc) CheckName("principal", principal.name);
+    if (!is_oidc) CheckAccessName("principal", principal.name);
     RequireNew("principal", principal.name);
     actor_.database().Run("INSERT INTO tarn_principals VALUES (?, ?)",
                           {principal.name, is_oidc ? Value() : Sha256(secret)});
     for (const std::string& role : principal.roles) {
       Require("role", role);
-      actor_.database().Run("INSERT OR IGNORE INTO tarn_members VALUES (?, ?)",
+      actor_.database().Run("INSERT INTO tarn_members VALUES (?, ?) ON CONFLICT DO NOTHING",
                             {principal.name, role});
     }
   });
@@ -101,7 +102,7 @@ std::vector<Principal> AccessStore::Principals() const {
 
 void AccessStore::CreateRole(const std::string& role) const {
   Administer("create-role", role, [&] {
-    CheckName("role", role);
+    CheckAccessName("role", role);
     RequireNew("role", role);
     actor_.database().Run("INSERT INTO tarn_roles VALUES (?)", {role});
   });
@@ -121,16 +122,17 @@ void AccessStore::SetMember(const std::string& role, const std::string& principa
                Require("role", role);
                Require("principal", principal);
                actor_.database().Run(
-                   is_member ? "INSERT OR IGNORE INTO tarn_members VALUES (?, ?)"
+                   is_member ? "INSERT INTO tarn_members VALUES (?, ?) ON CONFLICT DO NOTHING"
                              : "DELETE FROM tarn_members WHERE principal = ? AND role = ?",
                    {principal, role});
              });
 }
 
 Securable AccessStore::Stored(const Securable& on) const {
-  if (on.name.empty())
-    return on.space.empty() ? on
-                            : Securable::Namespace(actor_.pointers().RequireNamespace(on.space));
+  if (on.space.empty() && on.name.empty()) return on;
+  // Without asking, so that a grant can be revoked while its catalog is out of reach.
+  if (Attachments(actor_).Of(on.space)) return on;
+  if (on.name.empty()) return Securable::Namespace(actor_.pointers().RequireNamespace(on.space));
   const auto pointer = actor_.pointers().Find({on.space, on.name});
   if (!pointer) throw NotFound("table {} does not exist", on.ToString());
   return pointer->name;
@@ -139,16 +141,17 @@ Securable AccessStore::Stored(const Securable& on) const {
 void AccessStore::SetGrants(const std::string& role, std::span<const Privilege> privileges,
                             const Securable& on, bool is_granted) const {
   actor_.caller.Require(Privilege::kManage, on);
-  Sqlite& database = actor_.database();
+  Database& database = actor_.database();
   database.Transact([&] {
     const Securable stored = Stored(on);
     Require("role", role);
     std::vector<std::string> words;
     for (const Privilege privilege : privileges) {
-      database.Run(is_granted ? "INSERT OR IGNORE INTO tarn_grants VALUES (?, ?, ?, ?)"
-                              : "DELETE FROM tarn_grants WHERE role = ? AND privilege = ? AND "
-                                "namespace = ? AND name = ?",
-                   {role, words.emplace_back(ToString(privilege)), stored.space, stored.name});
+      database.Run(is_granted
+                       ? "INSERT INTO tarn_grants VALUES (?3, ?4, ?1, ?2) ON CONFLICT DO NOTHING"
+                       : "DELETE FROM tarn_grants WHERE role = ?3 AND privilege = ?4 AND " +
+                             database.IsNamed("namespace", "name"),
+                   {stored.space, stored.name, role, words.emplace_back(ToString(privilege))});
     }
     Audit(database, actor_.Entry(is_granted ? "grant" : "revoke", stored,
                                  fmt::format("{} {} role {}", Join(words, ", "),
@@ -158,9 +161,12 @@ void AccessStore::SetGrants(const std::string& role, std::span<const Privilege> 
 
 std::vector<Grant> AccessStore::GrantsOf(const std::string& role) const {
   std::vector<Grant> grants;
-  for (const Values& row : actor_.database().Run(
-           "SELECT privilege, namespace, name FROM tarn_grants WHERE role = ? ORDER BY 2, 3, 1",
-           {role})) {
+  Database& database = actor_.database();
+  for (const Values& row :
+       database.Run(fmt::format("SELECT privilege, namespace, name FROM tarn_grants WHERE role = ? "
+                                "ORDER BY {}, {}, 1",
+                                database.Folded("namespace"), database.Folded("name")),
+                    {role})) {
     grants.push_back({ParsePrivilege(row[0].as<std::string>()),
                       TableName{row[1].as<std::string>(), row[2].as<std::string>()}});
   }

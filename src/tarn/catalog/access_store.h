@@ -24,6 +24,9 @@ struct Role {
   std::vector<Grant> grants;
 };
 
+// `kind` is "principal" or "role".
+void CheckAccessName(std::string_view kind, const std::string& name);
+
 class AccessStore {
  public:
   explicit AccessStore(const Actor& actor) : actor_(actor) {}

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "tarn/catalog/sqlite.h"
+#include "tarn/base/error.h"
+#include "tarn/catalog/database.h"
 #include "tarn/table/access.h"
 
 namespace tarn {
@@ -19,10 +20,20 @@ struct AuditEntry {
 };
 
 // Call it in the transaction that makes the change, so that neither exists without the other.
-inline void Audit(Sqlite& database, const AuditEntry& entry) {
-  database.Run("INSERT INTO tarn_audit VALUES (NULL, ?, ?, ?, ?, ?, ?, nullif(?, ''))",
-               {entry.time_ms, entry.principal, entry.action, entry.on.space, entry.on.name,
-                entry.detail, entry.request_key});
+// Throws kConflict if another server has made it for the same request.
+inline void Audit(Database& database, const AuditEntry& entry) {
+  if (!entry.request_key.empty() &&
+      !database
+           .Run("SELECT 1 FROM tarn_audit WHERE request_key = ? AND action = ? AND namespace = ? "
+                "AND name = ?",
+                {entry.request_key, entry.action, entry.on.space, entry.on.name})
+           .empty())
+    throw Conflict("a request with this Idempotency-Key has made the change already");
+  database.Run(
+      "INSERT INTO tarn_audit (time_ms, principal, action, namespace, name, detail, request_key) "
+      "VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''))",
+      {entry.time_ms, entry.principal, entry.action, entry.on.space, entry.on.name, entry.detail,
+       entry.request_key});
 }
 
 }  // namespace tarn

@@ -5,9 +5,12 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/overloaded.h"
+#include "tarn/base/problems.h"
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
+#include "tarn/catalog/attachments.h"
 #include "tarn/catalog/locations.h"
+#include "tarn/catalog/upload_store.h"
 #include "tarn/delta/settings.h"
 #include "tarn/iceberg/snapshot_effect.h"
 #include "tarn/storage/location.h"
@@ -77,10 +80,10 @@ bool ClaimsToAppend(const iceberg::TableCommit& commit, const TableMetadata& bef
 }
 
 // Requires every path to lie in the table's own folders. Returns whether rows were only added.
-bool InspectFiles(const Actor& actor, const iceberg::TableCommit& commit,
+bool InspectFiles(const StorePtr& store, const iceberg::TableCommit& commit,
                   const TableMetadata& table) {
   const std::vector<std::string> folders = OwnFolders(table.location, table.properties);
-  iceberg::ManifestReader reader(Confined(actor.backend->store, folders));
+  iceberg::ManifestReader reader(Confined(store, folders));
   bool only_adds_rows = true;
   for (const iceberg::Update& each : commit.updates) {
     if (const auto* listed = std::get_if<update::ChangeListed>(&each);
@@ -93,7 +96,7 @@ bool InspectFiles(const Actor& actor, const iceberg::TableCommit& commit,
       for (const std::string& file : effect.new_files) RequireWithin(file, folders);
       only_adds_rows &= effect.only_adds_rows;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kCorrupt) throw;
+      if (!IsDamage(error)) throw;
       throw Invalid("snapshot {} cannot be read: {}", add->snapshot->id, error.what());
     }
   }
@@ -112,9 +115,11 @@ void Authorize(const Actor& actor, Author author, const iceberg::TableCommit& co
   const TableName& name = commit.name;
   if (before == nullptr) {
     caller.Require(Privilege::kModify, Securable::Namespace(name.space));
-    CheckNewLocation(actor, name, after.location,
-                     {.with_dropped = author == Author::kEngine && caller.is_administrator()});
-    CheckFolders(caller, {after.location}, after.properties);
+    // An attached catalog has chosen the location, and only Tarn's own commits create tables there.
+    if (!Attachments(actor).Of(name.space))
+      CheckNewLocation(actor, name, after.location,
+                       {.with_dropped = author == Author::kEngine && caller.is_administrator()});
+    CheckFolders(caller, after.location, {}, after.properties);
   } else {
     const TableMetadata& old = *before->stored.metadata;
     if (!caller.Has(Privilege::kManage, name)) {
@@ -125,14 +130,24 @@ void Authorize(const Actor& actor, Author author, const iceberg::TableCommit& co
     }
     if (after.location != old.location) {
       caller.RequireAdministrator("move a table");
+      RequireNoWaitingUploads(
+          actor, iceberg::TableId(old, before->location(), before->pointer.registration));
       CheckNewLocation(actor, name, after.location,
                        {.with = before->pointer.name, .with_dropped = true});
     }
-    CheckFolders(caller, OwnFolders(old.location, old.properties), after.properties);
+    CheckFolders(caller, old.location, old.properties, after.properties);
   }
   if (author == Author::kEngine && !caller.is_administrator() &&
-      !InspectFiles(actor, commit, after))
+      !InspectFiles(StoreWith(actor, before != nullptr ? before->s3 : nullptr), commit, after))
     caller.Require(Privilege::kModify, name);
+}
+
+void Afterwards(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception&) {
+    return;
+  }
 }
 
 std::string Describe(const iceberg::TableCommit& commit) {
@@ -157,7 +172,7 @@ std::string Describe(const iceberg::TableCommit& commit) {
         return keys.empty() ? "" : "properties set: " + Join(keys, ", ");
       },
       [](const update::RemoveProperties& u) {
-        return "properties removed: " + Join(u.removals, ", ");
+        return u.removals.empty() ? "" : "properties removed: " + Join(u.removals, ", ");
       },
       [](const update::SetCurrentSchema&) -> std::string { return "schema"; },
       [](const update::SetDefaultSpec&) -> std::string { return "partitioning"; },

@@ -21,4 +21,7 @@ bool ChangesRetention(const Properties& before, const Properties& after);
 // For the audit trail, such as "append of snapshot 7; schema". It names no value of a row.
 std::string Describe(const iceberg::TableCommit& commit);
 
+// For what follows a commit, and must not make it look refused.
+void Afterwards(const std::function<void()>& work);
+
 }  // namespace tarn

@@ -1,5 +1,6 @@
 #include "tarn/catalog/delta_tables.h"
 
+#include "tarn/base/resources.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/commit_rules.h"
 #include "tarn/catalog/file_records.h"
@@ -7,6 +8,7 @@
 #include "tarn/delta/commit.h"
 #include "tarn/delta/log_cleanup.h"
 #include "tarn/storage/location.h"
+#include "tarn/table/commit_errors.h"
 #include "tarn/table/tier.h"
 #include "tarn/uniform/iceberg_view.h"
 #include "tarn/uniform/views.h"
@@ -40,21 +42,17 @@ Privilege PrivilegeFor(const DeltaTable& staged) {
 void AuthorizeDelta(const Actor& actor, const DeltaTable& staged) {
   const TableName& name = staged.name();
   const delta::DefinitionPtr& before = staged.draft().base()->definition;
-  const auto pointer = actor.pointers().Find(name);
   if (!before) {
     actor.caller.Require(Privilege::kModify, Securable::Namespace(name.space));
-    actor.pointers().RequireNamespace(name.space);
-    if (pointer)
-      throw Error(ErrorKind::kAlreadyExists, "{} {} already exists",
-                  pointer->is_view ? "view" : "table", pointer->name.ToString());
+    actor.pointers().RequireFreeName(name);
     CheckNewLocation(actor, name, staged.location());
-  } else if (!pointer || pointer->metadata_file != staged.log().folder()) {
-    throw NotFound("table {} does not exist any more: it was dropped or renamed", name.ToString());
   } else {
+    const auto pointer = actor.pointers().Find(name);
+    if (!pointer || pointer->metadata_file != staged.log().folder()) throw TableGone(name);
     actor.caller.Require(PrivilegeFor(staged), name);
   }
   const Properties old = before ? before->properties : Properties();
-  CheckFolders(actor.caller, OwnFolders(staged.location(), old), staged.properties());
+  CheckFolders(actor.caller, staged.location(), old, staged.properties());
 
   const TierPolicy::Mode tiering = TierPolicy::Of(staged.properties()).mode;
   if (tiering == TierPolicy::Of(old).mode) return;
@@ -76,15 +74,6 @@ void Enter(const Actor& actor, const DeltaTable& staged) {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kCommitUnknown) log.store().TryDelete(log.CommitFile(0));
     throw;
-  }
-}
-
-// For what the next commit or the scheduler makes up for, and must not make a commit look refused.
-void Afterwards(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const std::exception&) {
-    return;
   }
 }
 
@@ -133,7 +122,10 @@ TablePtr DeltaTables::Commit(const TablePtr& table, const std::stop_token& stop)
   try {
     auto& turns = actor_.backend->turns;
     const std::scoped_lock turn(turns[std::hash<std::string>()(staged->location()) % turns.size()]);
-    committed = delta::Commit(staged, stop);
+    committed = delta::Commit(staged, [&] {
+      ThrowIfStopped(stop);
+      if (actor_.lease != nullptr) actor_.lease->RequireHeld();
+    });
     if (is_new) Enter(actor_, *staged);
     Afterwards([&] { committed->log().Remember(committed->draft().base()); });
   } catch (const Error& error) {

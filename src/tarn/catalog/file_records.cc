@@ -1,9 +1,12 @@
 #include "tarn/catalog/file_records.h"
 
 #include <mutex>
+#include <ranges>
 #include <set>
 
+#include "tarn/base/crypto.h"
 #include "tarn/base/error.h"
+#include "tarn/base/text.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -22,17 +25,38 @@ bool LiesInAny(const std::set<std::string>& folders, std::string location) {
   return false;
 }
 
+// A transaction for each few items, since all other writers wait for it.
+template <typename Items, typename Write>
+void WriteEach(Database& database, const Items& items, const Write& write) {
+  for (const auto batch : items | std::views::chunk(250))
+    database.Transact([&] { std::ranges::for_each(batch, write); });
+}
+
+class Intelligent final : public ForwardingStore {
+ public:
+  explicit Intelligent(const StorePtr& store) : ForwardingStore(store), store_(store) {}
+
+  std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
+    return location.ends_with(".parquet")
+               ? store_->CreateInClass(location, std::string(kIntelligentClass))
+               : store_->Create(location);
+  }
+
+ private:
+  StorePtr store_;
+};
+
 class Tiered final : public ForwardingStore {
  public:
-  Tiered(const Actor& actor, std::string location, const TierPolicy& policy)
-      : ForwardingStore(actor.backend->store),
-        actor_(actor),
+  Tiered(Actor actor, const StorePtr& store, std::string location, const TierPolicy& policy)
+      : ForwardingStore(InClassOf(store, policy)),
+        actor_(std::move(actor)),
         location_(std::move(location)),
         policy_(policy) {}
 
   ~Tiered() override {
     try {
-      Flush();
+      FileRecords(actor_).NoteReads(location_, read_, last_ms_, policy_.resolution_ms());
     } catch (const std::exception&) {
       return;  // Reading must work where the catalog cannot be written.
     }
@@ -48,19 +72,7 @@ class Tiered final : public ForwardingStore {
     return reader;
   }
 
-  std::unique_ptr<ObjectWriter> Create(const std::string& location) override {
-    if (policy_.mode != TierPolicy::kIntelligent || !location.ends_with(".parquet"))
-      return ForwardingStore::Create(location);
-    return actor_.backend->store->CreateInClass(location, std::string(kIntelligentClass));
-  }
-
  private:
-  void Flush() {
-    std::ranges::sort(read_);
-    read_.erase(std::ranges::unique(read_).begin(), read_.end());
-    FileRecords(actor_).NoteReads(location_, read_, last_ms_, policy_.resolution_ms());
-  }
-
   Actor actor_;
   std::string location_;
   TierPolicy policy_;
@@ -69,29 +81,41 @@ class Tiered final : public ForwardingStore {
   int64_t last_ms_ = 0;
 };
 
+std::string StateOf(const Table& table) {
+  std::string ids;
+  for (const Version& version : table.history()) ids += fmt::format("{} ", version.id);
+  return Sha256(ids);
+}
+
 }  // namespace
 
 void FileRecords::NoteReads(const std::string& table_location,
                             std::span<const std::string> locations, int64_t time_ms,
                             int64_t resolution_ms) const {
-  if (locations.empty()) return;
-  actor_.database().Transact([&] {
-    size_t news = 0;
-    for (const std::string& location : locations) {
-      news += actor_.database()
-                  .Run(
-                      "INSERT INTO tarn_file_uses (location, read_ms) VALUES (?1, ?2) ON CONFLICT "
-                      "DO UPDATE SET read_ms = ?2 "
-                      "WHERE ?2 > coalesce(read_ms, 0) + ?3 OR (?2 > seen_ms AND read_ms <= "
-                      "seen_ms) RETURNING 1",
-                      {location, time_ms, resolution_ms})
-                  .size();
+  Database& database = actor_.database();
+  const std::set<std::string> distinct(locations.begin(), locations.end());
+  for (const auto batch : distinct | std::views::chunk(250)) {
+    Values parameters = {time_ms, resolution_ms};
+    std::vector<std::string> rows;
+    for (const std::string& location : batch) {
+      parameters.emplace_back(location);
+      rows.push_back(fmt::format("(?{}, ?1)", parameters.size()));
     }
-    if (news > 0)
-      actor_.database().Run(
-          "INSERT INTO tarn_tiered VALUES (?, 0, 1) ON CONFLICT DO UPDATE SET reads = reads + 1",
+    database.Transact([&] {
+      const auto news = database.Run(
+          fmt::format("INSERT INTO tarn_file_uses AS known (location, read_ms) VALUES {} "
+                      "ON CONFLICT (location) DO UPDATE SET read_ms = ?1 "
+                      "WHERE ?1 > coalesce(known.read_ms, 0) + ?2 "
+                      "OR (?1 > known.seen_ms AND known.read_ms <= known.seen_ms) RETURNING 1",
+                      Join(rows, ", ")),
+          parameters);
+      if (news.empty()) return;
+      database.Run(
+          "INSERT INTO tarn_tiered VALUES (?, 0, 1) ON CONFLICT (location) DO UPDATE SET reads = "
+          "tarn_tiered.reads + 1",
           {Canonical(table_location)});
-  });
+    });
+  }
 }
 
 std::map<std::string, int64_t> FileRecords::ReadCounts() const {
@@ -106,19 +130,17 @@ int64_t FileRecords::NoteSightings(std::span<const std::pair<std::string, Sighti
   std::set<std::string> folders;
   for (const Pointer& pointer : actor_.pointers().Tables())
     folders.insert(FolderOf(pointer.metadata_file));
-  int64_t noted = 0;
-  actor_.database().Transact([&] {
-    for (const auto& [location, sighting] : files) {
-      if (!LiesInAny(folders, location)) continue;
-      ++noted;
-      actor_.database().Run(
-          "INSERT INTO tarn_file_uses (location, seen_ms, seen_tier) VALUES (?1, ?2, ?3) ON "
-          "CONFLICT DO UPDATE "
-          "SET seen_ms = ?2, seen_tier = ?3 WHERE ?2 >= coalesce(seen_ms, 0)",
-          {location, sighting.time_ms, std::string(NameOf(sighting.tier))});
-    }
+  std::vector<std::pair<std::string, Sighting>> ours;
+  std::ranges::copy_if(files, std::back_inserter(ours),
+                       [&](const auto& file) { return LiesInAny(folders, file.first); });
+  WriteEach(actor_.database(), ours, [&](const auto& file) {
+    actor_.database().Run(
+        "INSERT INTO tarn_file_uses (location, seen_ms, seen_tier) VALUES (?1, ?2, ?3) ON "
+        "CONFLICT (location) DO UPDATE "
+        "SET seen_ms = ?2, seen_tier = ?3 WHERE ?2 >= coalesce(tarn_file_uses.seen_ms, 0)",
+        {file.first, file.second.time_ms, std::string(NameOf(file.second.tier))});
   });
-  return noted;
+  return std::ssize(ours);
 }
 
 std::map<std::string, FileUse> FileRecords::Uses(const std::string& first,
@@ -168,18 +190,57 @@ void FileRecords::SetMarks(const std::string& folder,
   });
 }
 
+std::vector<ObjectInfo> FileRecords::Deferred(const Table& table) const {
+  std::vector<ObjectInfo> files;
+  for (const Values& row : actor_.database().Run(
+           "SELECT * FROM tarn_deferred WHERE table_id = ? ORDER BY 1", {table.id()}))
+    files.push_back({row[0].as<std::string>(), row[1].as<int64_t>(), row[2].as<int64_t>()});
+  return files;
+}
+
+void FileRecords::Defer(const Table& table, std::span<const ObjectInfo> files) const {
+  WriteEach(actor_.database(), files, [&](const ObjectInfo& file) {
+    actor_.database().Run("INSERT INTO tarn_deferred VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                          {file.location, file.size, actor_.NowMs(), table.id()});
+  });
+}
+
+void FileRecords::EndDeferral(std::span<const std::string> locations) const {
+  WriteEach(actor_.database(), locations, [&](const std::string& location) {
+    actor_.database().Run("DELETE FROM tarn_deferred WHERE location = ?", {location});
+  });
+}
+
 void FileRecords::Forget(std::span<const std::string> locations) const {
+  WriteEach(actor_.database(), locations, [&](const std::string& location) {
+    for (const char* table : {"tarn_file_uses", "tarn_marks", "tarn_deferred"})
+      actor_.database().Run(fmt::format("DELETE FROM {} WHERE location = ?", table), {location});
+  });
+}
+
+std::map<std::string, bool> FileRecords::Replicas(const Table& table) const {
+  std::map<std::string, bool> replicas;
+  for (const Values& row : actor_.database().Run(
+           "SELECT location, state FROM tarn_replicas WHERE table_id = ?", {table.id()}))
+    replicas[row[0].as<std::string>()] = row[1] == StateOf(table);
+  return replicas;
+}
+
+void FileRecords::NoteReplica(const Table& table, const std::string& location,
+                              ReplicaState state) const {
   actor_.database().Transact([&] {
-    for (const std::string& location : locations) {
-      actor_.database().Run("DELETE FROM tarn_file_uses WHERE location = ?", {location});
-      actor_.database().Run("DELETE FROM tarn_marks WHERE location = ?", {location});
-    }
+    actor_.database().Run("DELETE FROM tarn_replicas WHERE table_id = ? AND location = ?",
+                          {table.id(), location});
+    if (state != ReplicaState::kGone)
+      actor_.database().Run(
+          "INSERT INTO tarn_replicas VALUES (?, ?, ?)",
+          {table.id(), location, state == ReplicaState::kCurrent ? StateOf(table) : ""});
   });
 }
 
 std::vector<TierFolder> FileRecords::TierFolders() const {
   std::vector<TierFolder> folders;
-  for (const Values& row : actor_.database().Run("SELECT * FROM tarn_tier_folders"))
+  for (const Values& row : actor_.database().Run("SELECT * FROM tarn_tier_folders ORDER BY 1"))
     folders.push_back({row[0].as<std::string>(), ParseTier(row[1].as<std::string>()), row[2] != 0});
   return folders;
 }
@@ -207,8 +268,13 @@ void FileRecords::SetTierFolder(Tier tier, const std::string& folder) const {
   });
 }
 
-StorePtr TieredStore(const Actor& actor, const std::string& location, const TierPolicy& policy) {
-  return std::make_shared<Tiered>(actor, location, policy);
+StorePtr InClassOf(const StorePtr& store, const TierPolicy& policy) {
+  return policy.mode == TierPolicy::kIntelligent ? std::make_shared<Intelligent>(store) : store;
+}
+
+StorePtr TieredStore(const Actor& actor, const StorePtr& store, const std::string& location,
+                     const TierPolicy& policy) {
+  return std::make_shared<Tiered>(actor, store, location, policy);
 }
 
 }  // namespace tarn

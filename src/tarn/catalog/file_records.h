@@ -30,6 +30,8 @@ struct TierFolder {
   bool is_current = true;  // An earlier folder may still hold files.
 };
 
+enum class ReplicaState { kUnderWay, kCurrent, kGone };
+
 class FileRecords {
  public:
   explicit FileRecords(const Actor& actor) : actor_(actor) {}
@@ -52,8 +54,17 @@ class FileRecords {
   std::map<std::string, int64_t> Marks(const std::string& folder) const;
   void SetMarks(const std::string& folder, const std::map<std::string, int64_t>& marks) const;
 
+  // The table's files that expiry has let go, each with its size and since when.
+  std::vector<ObjectInfo> Deferred(const Table& table) const;
+  void Defer(const Table& table, std::span<const ObjectInfo> files) const;
+  void EndDeferral(std::span<const std::string> locations) const;
+
   // For files that have been deleted.
   void Forget(std::span<const std::string> locations) const;
+
+  // The locations of a table's replicas, each with whether it has just the table's snapshots.
+  std::map<std::string, bool> Replicas(const Table& table) const;
+  void NoteReplica(const Table& table, const std::string& location, ReplicaState state) const;
 
   std::vector<TierFolder> TierFolders() const;
   // Throws if the folder overlaps a table's, or that of another tier.
@@ -63,8 +74,10 @@ class FileRecords {
   const Actor& actor_;
 };
 
-// The store of a table that has tiers. It notes the files that are opened, when it is let go, and
-// gives new ones the storage class that the policy calls for.
-StorePtr TieredStore(const Actor& actor, const std::string& location, const TierPolicy& policy);
+// Gives new data files the storage class that the policy calls for.
+StorePtr InClassOf(const StorePtr& store, const TierPolicy& policy);
+// The store of a table that has tiers. It also notes the files that are opened, when it is let go.
+StorePtr TieredStore(const Actor& actor, const StorePtr& store, const std::string& location,
+                     const TierPolicy& policy);
 
 }  // namespace tarn

@@ -36,6 +36,19 @@ std::string DefaultLocation(const Backend& backend, const TableName& name,
                      PercentEncode(name.name).substr(0, kLongest), uuid);
 }
 
+void RequireOneWarehouse(Database& database, const std::string& warehouse) {
+  if (!database.is_shared()) return;
+  const auto recorded = [&] { return database.Run("SELECT location FROM tarn_warehouse"); };
+  if (recorded().empty())
+    database.Run(
+        "INSERT INTO tarn_warehouse SELECT ? WHERE NOT EXISTS (SELECT 1 FROM tarn_warehouse)",
+        {warehouse});
+  if (const Value first = recorded().at(0)[0]; first != warehouse)
+    throw Invalid("the catalog {} is that of the warehouse {}, not {}", database.name(),
+                  first.as<std::string>(), warehouse)
+        .Hint("give that with --warehouse or TARN_WAREHOUSE");
+}
+
 std::vector<std::string> OwnFolders(const std::string& location, const Properties& properties) {
   std::vector<std::string> folders = {location};
   for (std::string& folder : AddedFolders(properties)) {
@@ -44,10 +57,15 @@ std::vector<std::string> OwnFolders(const std::string& location, const Propertie
   return folders;
 }
 
-StorePtr StoreFor(const Actor& actor, const std::string& location, const Properties& properties) {
-  const TierPolicy tiers = TierPolicy::Of(properties);
-  const StorePtr store =
-      tiers.mode == TierPolicy::kOff ? actor.backend->store : TieredStore(actor, location, tiers);
+StorePtr StoreWith(const Actor& actor, const std::shared_ptr<S3Service>& s3) {
+  return s3 ? MakeStore(s3) : actor.backend->store;
+}
+
+StorePtr StoreFor(const Actor& actor, const std::string& location, const Properties& properties,
+                  const std::shared_ptr<S3Service>& s3) {
+  StorePtr store = StoreWith(actor, s3);
+  if (const TierPolicy tiers = TierPolicy::Of(properties); tiers.mode != TierPolicy::kOff)
+    store = TieredStore(actor, store, location, tiers);
   return actor.caller.is_remote ? Confined(store, OwnFolders(location, properties)) : store;
 }
 
@@ -75,12 +93,20 @@ void CheckNewLocation(const Actor& actor, const TableName& name, const std::stri
     actor.caller.RequireAdministrator("use a location that already holds a table");
 }
 
-void CheckFolders(const Caller& caller, const std::vector<std::string>& allowed,
+void CheckFolders(const Caller& caller, const std::string& location, const Properties& old,
                   const Properties& properties) {
-  for (const std::string& folder : AddedFolders(properties)) {
-    if (!IsSafelyWithin(folder, allowed))
-      caller.RequireAdministrator(fmt::format("add the folder {} to a table", folder));
-  }
+  const auto check = [&](const Properties& before, const Properties& after) {
+    for (const std::string& folder : AddedFolders(after)) {
+      if (!IsSafelyWithin(folder, OwnFolders(location, before)))
+        caller.RequireAdministrator(fmt::format("add the folder {} to a table", folder));
+    }
+  };
+  const auto written = [](Properties all) {
+    all.erase(std::string(property::kExtraLocations));
+    return all;
+  };
+  check(old, properties);
+  check(written(old), written(properties));
   for (const std::string_view key : kFolderKeys) {
     if (GetText(properties, key, "unset").empty())
       throw Invalid("the property {} cannot be empty", key);

@@ -9,7 +9,7 @@ std::shared_ptr<delta::Log> LogCache::Of(const std::string& location) {
   constexpr int64_t kMostRemembered = 200'000;  // Files and versions, at about a kilobyte each.
   const std::scoped_lock lock(mutex_);
   auto& entry = logs_[location];
-  if (!entry) entry = std::make_shared<delta::Log>(store_, location);
+  if (!entry) entry = std::make_shared<delta::Log>(store_, location, threads_);
   std::shared_ptr<delta::Log> log = entry;
   // Counting takes a step for each table, so it is done that much more rarely.
   if (++uses_ < logs_.size() / 16) return log;

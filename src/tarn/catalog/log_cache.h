@@ -14,13 +14,14 @@ class Log;
 
 class LogCache {
  public:
-  explicit LogCache(StorePtr store) : store_(std::move(store)) {}
+  LogCache(StorePtr store, int threads) : store_(std::move(store)), threads_(threads) {}
 
   std::shared_ptr<delta::Log> Of(const std::string& location);
   void Forget(const std::string& location);
 
  private:
   StorePtr store_;
+  int threads_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<delta::Log>> logs_;
   size_t uses_ = 0;

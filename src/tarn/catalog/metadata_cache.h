@@ -9,13 +9,14 @@
 
 #include "tarn/catalog/pointer_store.h"
 #include "tarn/iceberg/metadata.h"
-#include "tarn/storage/object_store.h"
+#include "tarn/storage/s3_service.h"
 
 namespace tarn {
 
 struct FoundTable {
   Pointer pointer;
   iceberg::StoredMetadata stored;
+  std::shared_ptr<S3Service> s3;  // With the keys that an attached catalog lends; else null.
 
   bool is_moved() const { return !pointer.registration.recorded_location.empty(); }
   // Where its files are now.

@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "tarn/base/error.h"
+#include "tarn/base/text.h"
 
 namespace tarn {
 namespace {
 
 // Version n of the schema is what the first n of these leave. Released ones never change.
+// They are written for SQLite, and postgres.cc has the words that it replaces.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only allocates.
 const std::vector<std::vector<std::string_view>> kMigrations = {
     {
@@ -103,33 +105,91 @@ const std::vector<std::vector<std::string_view>> kMigrations = {
         R"(CREATE INDEX tarn_delta_names ON tarn_delta_tables (
              table_namespace COLLATE NOCASE, table_name COLLATE NOCASE))",
     },
+    {
+        "CREATE TABLE tarn_templates (name TEXT PRIMARY KEY, spec TEXT NOT NULL)",
+        R"(CREATE TABLE tarn_uploads (
+             number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+             table_id TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL,
+             principal TEXT NOT NULL, uploaded_ms INTEGER NOT NULL, status TEXT NOT NULL,
+             error TEXT NOT NULL, line INTEGER, row_count INTEGER, snapshot INTEGER))",
+        "CREATE INDEX tarn_uploads_tables ON tarn_uploads (table_id)",
+        R"(CREATE TABLE tarn_upload_claims (
+             table_id TEXT NOT NULL, token INTEGER NOT NULL, base INTEGER NOT NULL,
+             upload TEXT NOT NULL REFERENCES tarn_uploads (id) ON DELETE CASCADE,
+             row_count INTEGER NOT NULL, PRIMARY KEY (upload, token)))",
+        R"(CREATE TABLE tarn_applied (
+             kind TEXT NOT NULL, name TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (kind, name)))",
+        R"(CREATE TABLE tarn_sets (
+             set_name TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
+             created INTEGER NOT NULL, PRIMARY KEY (set_name, kind, name)))",
+        R"(CREATE TABLE tarn_replicas (
+             table_id TEXT NOT NULL, location TEXT NOT NULL, state TEXT NOT NULL,
+             PRIMARY KEY (table_id, location)))",
+        R"(CREATE TABLE tarn_alerts (
+             id TEXT PRIMARY KEY, fault TEXT NOT NULL, cause TEXT NOT NULL,
+             is_owners INTEGER NOT NULL, owner TEXT NOT NULL, namespace TEXT NOT NULL,
+             table_name TEXT NOT NULL, pipeline TEXT NOT NULL, topic TEXT NOT NULL,
+             summary TEXT NOT NULL, since_ms INTEGER NOT NULL, fires_ms INTEGER NOT NULL,
+             resolved_ms INTEGER NOT NULL, delivered INTEGER NOT NULL, attempts INTEGER NOT NULL,
+             attempt_ms INTEGER NOT NULL))",
+    },
+    {
+        // Only PostgreSQL counts its transactions here.
+        "CREATE TABLE tarn_generation (generation INTEGER NOT NULL)",
+        "INSERT INTO tarn_generation VALUES (0)",
+        R"(CREATE TABLE tarn_leases (
+             name TEXT PRIMARY KEY, holder TEXT NOT NULL, expires_ms INTEGER NOT NULL))",
+        R"(CREATE TABLE tarn_notes (
+             name TEXT PRIMARY KEY, note TEXT NOT NULL, expires_ms INTEGER NOT NULL))",
+        "CREATE INDEX tarn_notes_expiry ON tarn_notes (expires_ms)",
+        "CREATE TABLE tarn_catalogs (name TEXT PRIMARY KEY, spec TEXT NOT NULL)",
+        R"(CREATE TABLE tarn_deferred (
+             location TEXT PRIMARY KEY, size INTEGER NOT NULL, since_ms INTEGER NOT NULL,
+             table_id TEXT NOT NULL))",
+        "CREATE INDEX tarn_deferred_tables ON tarn_deferred (table_id)",
+        "CREATE TABLE tarn_warehouse (location TEXT NOT NULL)",
+    },
 };
 
 }  // namespace
 
-void Migrate(Sqlite& database, const std::string& path) {
-  const auto version = [&]() -> size_t {
-    if (database.Run("SELECT 1 FROM sqlite_master WHERE name = 'tarn_schema'").empty()) return 0;
-    return database.Run("SELECT version FROM tarn_schema").at(0)[0].as<int64_t>();
-  };
-  if (version() == kMigrations.size()) return;
-  database.Transact([&] {
-    if (version() > kMigrations.size()) {
-      throw Unsupported("the catalog {} has schema version {}, which is newer than this Tarn", path,
-                        version())
+void Migrate(Database& database) {
+  const auto version = [&]() -> int64_t {
+    if (!database.HasTable("tarn_schema")) return 0;
+    const int64_t stored = database.Run("SELECT version FROM tarn_schema").at(0)[0].as<int64_t>();
+    if (stored == kMovedVersion) {
+      throw Invalid("the catalog {} has been moved to {}", database.name(),
+                    database.Run("SELECT target FROM tarn_moved").at(0)[0].as<std::string>())
+          .Hint("give that with --catalog or TARN_CATALOG");
+    }
+    if (stored < 0 || stored > std::ssize(kMigrations)) {
+      throw Unsupported("the catalog {} has schema version {}, which is newer than this Tarn",
+                        database.name(), stored)
           .Hint("upgrade Tarn");
     }
+    return stored;
+  };
+  if (version() == std::ssize(kMigrations)) return;
+  database.Transact([&] {
     for (const auto& migration : std::span(kMigrations).subspan(version())) {
-      for (const std::string_view statement : migration) database.Run(statement);
+      for (const std::string_view statement : migration) database.Define(statement);
     }
     // Another engine may have made the catalog with schema V0, which has no views.
-    if (database
-            .Run("SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE name = 'iceberg_type'")
-            .empty()) {
-      database.Run("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
-    }
+    if (!database.HasColumn("iceberg_tables", "iceberg_type"))
+      database.Define("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
     database.Run("UPDATE tarn_schema SET version = ?", {std::ssize(kMigrations)});
   });
+}
+
+std::vector<std::string> CatalogTables() {
+  std::vector<std::string> tables;
+  for (const auto& migration : kMigrations) {
+    for (const std::string_view statement : migration) {
+      if (statement.starts_with("CREATE TABLE"))
+        tables.push_back(Split(statement.substr(0, statement.find(" (")), ' ').back());
+    }
+  }
+  return tables;
 }
 
 }  // namespace tarn

@@ -14,7 +14,10 @@ class Names {
  public:
   explicit Names(const Actor& actor) : actor_(actor) {}
 
+  // Tarn's own, and the names of the attached catalogs. It asks none of those.
   std::vector<std::string> Namespaces() const;
+  // Of a stored name, or of the empty one.
+  std::vector<std::string> NamespacesBelow(const std::string& parent, bool at_any_depth) const;
   std::optional<std::string> FindNamespace(const std::string& space) const;
   // Returns its stored name, or throws kNotFound.
   std::string RequireNamespace(const std::string& space) const;
@@ -26,8 +29,10 @@ class Names {
   void DropNamespace(const std::string& space) const;
 
   std::vector<Pointer> List(const std::string& space) const;
-  // Of all namespaces, without views.
+  // Of all Tarn's own namespaces, without views.
   std::vector<Pointer> Tables() const;
+  // Those, and the tables of the attached catalogs that can be reached, as they were last listed.
+  std::vector<Pointer> AllTables(bool waits_for_listing) const;
   std::optional<Pointer> Find(const TableName& name) const;
   // Its grants follow it.
   void Rename(const Pointer& pointer, const TableName& to) const;
@@ -39,6 +44,7 @@ class Names {
   void Undrop(const TableName& name) const;
 
  private:
+  std::vector<Pointer> Visible(std::vector<Pointer> pointers) const;
   void EndGrants(const Securable& on) const;
 
   const Actor& actor_;

@@ -9,6 +9,9 @@ namespace {
 // A pause is kept like an optimizer, so that it shows in the fingerprints.
 constexpr const char* kPauseType = "pause";
 
+// The lease on a table's maintenance has this before its id.
+constexpr std::string_view kJobLease = "job ";
+
 OptimizerRun RunOf(const Values& row) {
   const auto text = [&](size_t column) { return row[column].as<std::string>(); };
   const auto number = [&](size_t column) { return row[column].as<int64_t>(); };
@@ -27,7 +30,7 @@ OptimizerRun RunOf(const Values& row) {
           text(13)};
 }
 
-void ReplaceFields(Sqlite& database, const Scope& scope, const std::string& type,
+void ReplaceFields(Database& database, const Scope& scope, const std::string& type,
                    const Properties& fields) {
   database.Run("DELETE FROM tarn_optimizers WHERE scope = ? AND type = ?", {scope.key, type});
   for (const auto& [field, value] : fields)
@@ -92,16 +95,33 @@ std::map<std::string, std::string> OptimizerStore::Fingerprints() const {
 }
 
 void OptimizerStore::Save(const Table& table, OptimizerRun& run) const {
-  actor_.database().Transact([&] {
-    run.id = actor_.database()
-                 .Run(
-                     "INSERT OR REPLACE INTO tarn_runs VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, "
-                     "?, ?, ?, ?, ?, ?) RETURNING id",
-                     {run.id, table.id(), run.type, run.status, run.trigger, run.reason,
-                      run.started_ms, Value::OrNull(run.finished_ms), run.files_in, run.bytes_in,
-                      run.files_out, run.bytes_out, run.snapshots_expired, run.error})[0][0]
-                 .as<int64_t>();
-  });
+  constexpr std::string_view kColumns =
+      "(table_id, type, status, started_by, reason, started_ms, finished_ms, files_in, bytes_in, "
+      "files_out, bytes_out, snapshots_expired, error)";
+  constexpr std::string_view kRow = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  const Values row = {table.id(),
+                      run.type,
+                      run.status,
+                      run.trigger,
+                      run.reason,
+                      run.started_ms,
+                      Value::OrNull(run.finished_ms),
+                      run.files_in,
+                      run.bytes_in,
+                      run.files_out,
+                      run.bytes_out,
+                      run.snapshots_expired,
+                      run.error};
+  Database& database = actor_.database();
+  if (run.id == 0) {
+    const std::string insert =
+        fmt::format("INSERT INTO tarn_runs {} VALUES {} RETURNING id", kColumns, kRow);
+    run.id = database.Write(insert, row)[0][0].as<int64_t>();
+    return;
+  }
+  Values with_id = row;
+  with_id.emplace_back(run.id);
+  database.Write(fmt::format("UPDATE tarn_runs SET {} = {} WHERE id = ?", kColumns, kRow), with_id);
 }
 
 std::vector<OptimizerRun> OptimizerStore::Runs(const Table& table, const std::string& type,
@@ -117,34 +137,56 @@ std::vector<OptimizerRun> OptimizerStore::Runs(const Table& table, const std::st
   return runs;
 }
 
+void OptimizerStore::CancelRuns(const std::string& condition, Values parameters) const {
+  parameters.insert(parameters.begin(), actor_.NowMs());
+  actor_.database().Write(
+      "UPDATE tarn_runs SET status = 'cancelled', finished_ms = ?, error = 'the server stopped' "
+      "WHERE status = 'running' AND " +
+          condition,
+      parameters);
+}
+
 void OptimizerStore::CancelUnfinishedRuns() const {
   actor_.caller.RequireAdministrator("end runs");
-  actor_.database().Transact([&] {
-    actor_.database().Run(
-        "UPDATE tarn_runs SET status = 'cancelled', finished_ms = ?, error = 'the server stopped' "
-        "WHERE status = 'running'",
-        {actor_.NowMs()});
+  CancelRuns("? || table_id NOT IN (SELECT name FROM tarn_leases)", {std::string(kJobLease)});
+}
+
+void OptimizerStore::EndAbandonedJobs() const {
+  if (!actor_.database().is_shared()) return;
+  Lease::EndExpired(actor_.database(), [&](const std::string& name) {
+    if (name.starts_with(kJobLease)) CancelRuns("table_id = ?", {name.substr(kJobLease.size())});
   });
 }
 
-std::shared_ptr<void> OptimizerStore::TakeTurn(const Table& table,
-                                               const std::stop_token& stop) const {
-  auto& jobs = actor_.backend->jobs;
-  std::unique_lock lock(jobs.mutex);
-  // Checked first, since a wait that is stopped still looks at its condition.
-  ThrowIfStopped(stop);
-  if (!jobs.ended.wait(lock, stop, [&] { return jobs.tables.insert(table.id()).second; }))
-    ThrowIfStopped(stop);
-  return {nullptr, [backend = actor_.backend, id = table.id()](void*) {
-            const std::scoped_lock ending(backend->jobs.mutex);
-            backend->jobs.tables.erase(id);
-            backend->jobs.ended.notify_all();
-          }};
+std::shared_ptr<const Turn> OptimizerStore::TryTakeTurn(const Table& table) const {
+  const std::shared_ptr<Backend>& backend = actor_.backend;
+  if (const std::scoped_lock lock(backend->jobs.mutex);
+      !backend->jobs.tables.insert(table.id()).second)
+    return nullptr;
+  const std::shared_ptr<Turn> turn(new Turn, [backend, id = table.id()](const Turn* ending) {
+    delete ending;
+    const std::scoped_lock lock(backend->jobs.mutex);
+    backend->jobs.tables.erase(id);
+    backend->jobs.ended.notify_all();
+  });
+  if (!actor_.database().is_shared()) return turn;
+  turn->lease = Lease::TryTake(actor_.database(), std::string(kJobLease) + table.id(),
+                               backend->hooks.lease_ms);
+  if (!turn->lease) return nullptr;
+  CancelRuns("table_id = ?", {table.id()});
+  return turn;
 }
 
-bool OptimizerStore::HasJob(const Table& table) const {
-  const std::scoped_lock lock(actor_.backend->jobs.mutex);
-  return actor_.backend->jobs.tables.contains(table.id());
+std::shared_ptr<const Turn> OptimizerStore::TakeTurn(const Table& table,
+                                                     const std::stop_token& stop) const {
+  auto& jobs = actor_.backend->jobs;
+  while (true) {
+    ThrowIfStopped(stop);
+    if (auto turn = TryTakeTurn(table)) return turn;
+    // Nothing tells of the end of another process's job.
+    std::unique_lock lock(jobs.mutex);
+    jobs.ended.wait_for(lock, std::chrono::milliseconds(200));
+  }
 }
 
 }  // namespace tarn

@@ -48,6 +48,12 @@ struct OptimizerRun {
   std::string error;
 };
 
+// While it is held, no other job starts on its table: in this process, and on a shared database in
+// any.
+struct Turn {
+  std::unique_ptr<Lease> lease;  // Only on a shared database.
+};
+
 class OptimizerStore {
  public:
   explicit OptimizerStore(const Actor& actor) : actor_(actor) {}
@@ -70,13 +76,17 @@ class OptimizerStore {
                                  const std::string& status, RecordPage page) const;
   // Marks the runs that an earlier scheduler left unfinished.
   void CancelUnfinishedRuns() const;
+  // The same for those whose lease has run out.
+  void EndAbandonedJobs() const;
 
-  // Waits until no other thread of this process has a job on the table, and keeps them out for as
-  // long as the result is held.
-  std::shared_ptr<void> TakeTurn(const Table& table, const std::stop_token& stop) const;
-  bool HasJob(const Table& table) const;
+  // Null if the table has a job.
+  std::shared_ptr<const Turn> TryTakeTurn(const Table& table) const;
+  // Waits until it has none.
+  std::shared_ptr<const Turn> TakeTurn(const Table& table, const std::stop_token& stop) const;
 
  private:
+  void CancelRuns(const std::string& condition, Values parameters) const;
+
   const Actor& actor_;
 };
 

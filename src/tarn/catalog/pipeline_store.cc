@@ -24,8 +24,8 @@ std::vector<StoredPipeline> PipelineStore::Pipelines() const {
 
 std::vector<StreamState> PipelineStore::Streams(const std::string& pipeline) const {
   std::vector<StreamState> streams;
-  for (const Values& row :
-       actor_.database().Run("SELECT * FROM tarn_streams WHERE ? IN ('', pipeline)", {pipeline})) {
+  for (const Values& row : actor_.database().Run(
+           "SELECT * FROM tarn_streams WHERE ? IN ('', pipeline) ORDER BY 1, 2", {pipeline})) {
     const auto text = [&](size_t column) { return row[column].as<std::string>(); };
     streams.push_back({text(0), text(1), text(2), text(3), text(4), text(5), row[6].as<int64_t>()});
   }
@@ -61,7 +61,7 @@ void PipelineStore::EndPauses(const std::string& pipeline,
 void PipelineStore::PutCluster(const StoredCluster& cluster) const {
   Change(actor_.Entry("set-kafka-cluster", {}, cluster.name), [&] {
     actor_.database().Run(
-        "INSERT INTO tarn_clusters VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET spec = ?2",
+        "INSERT INTO tarn_clusters VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET spec = ?2",
         {cluster.name, cluster.spec, cluster.group});
   });
 }
@@ -81,7 +81,8 @@ void PipelineStore::PutPipeline(const StoredPipeline& pipeline) const {
   Change(actor_.Entry("set-pipeline", {}, pipeline.name), [&] {
     EndPauses(pipeline.name, {});
     actor_.database().Run(
-        "INSERT INTO tarn_pipelines VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
+        "INSERT INTO tarn_pipelines VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE "
+        "SET "
         "cluster = ?2, spec = ?3, lane = ?4, paused = ?5, revision = ?6",
         {pipeline.name, pipeline.cluster, pipeline.spec, pipeline.lane, int{pipeline.is_paused},
          RandomPositive()});
@@ -104,21 +105,22 @@ void PipelineStore::SetPaused(const std::string& pipeline, const Securable& on, 
 }
 
 void PipelineStore::NoteTable(const StreamState& stream, int64_t revision) const {
-  actor_.database().Transact([&] {
-    actor_.database().Run(
-        "INSERT INTO tarn_streams SELECT name, ?2, ?3, 'running', '', '', 0 FROM tarn_pipelines "
-        "WHERE name = ?1 AND revision = ?4 ON CONFLICT DO UPDATE SET table_id = ?3",
-        {stream.pipeline, stream.topic, stream.table_id, revision});
-  });
+  actor_.database().Write(
+      "INSERT INTO tarn_streams SELECT name, ?2, ?3, 'running', '', '', 0 FROM tarn_pipelines "
+      "WHERE name = ?1 AND revision = ?4 ON CONFLICT (pipeline, topic) DO UPDATE SET table_id = "
+      "?3",
+      {stream.pipeline, stream.topic, stream.table_id, revision});
 }
 
 void PipelineStore::NoteState(const StreamState& stream, int64_t revision) const {
   actor_.database().Transact([&] {
     actor_.database().Run(
         "INSERT INTO tarn_streams SELECT name, ?2, '', ?3, ?4, ?5, ?6 FROM tarn_pipelines WHERE "
-        "name = ?1 AND revision = ?7 ON CONFLICT DO UPDATE SET state = ?3, cause = iif(?5 = '', "
-        "cause, ?4), error = iif(?5 = '', error, ?5), error_ms = iif(?5 = '', error_ms, ?6) WHERE "
-        "state <> 'paused'",
+        "name = ?1 AND revision = ?7 ON CONFLICT (pipeline, topic) DO UPDATE SET state = ?3, "
+        "cause = CASE ?5 WHEN '' THEN tarn_streams.cause ELSE ?4 END, "
+        "error = CASE ?5 WHEN '' THEN tarn_streams.error ELSE ?5 END, "
+        "error_ms = CASE ?5 WHEN '' THEN tarn_streams.error_ms ELSE ?6 END "
+        "WHERE tarn_streams.state <> 'paused'",
         {stream.pipeline, stream.topic, stream.state, stream.cause, stream.error, actor_.NowMs(),
          revision});
     if (stream.state == "paused") NewEdition();

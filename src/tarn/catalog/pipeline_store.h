@@ -61,8 +61,7 @@ class PipelineStore {
   void PutPipeline(const StoredPipeline& pipeline) const;
   void DeletePipeline(const std::string& name) const;
   // Needs MANAGE `on` what it writes to. Resuming also ends the pauses of its topics, but those
-  // that
-  // need an origin only if they are among the `moved`.
+  // that need an origin only if they are among the `moved`.
   void SetPaused(const std::string& pipeline, const Securable& on, bool is_paused,
                  const std::string& detail = "", const std::set<std::string>& moved = {}) const;
 

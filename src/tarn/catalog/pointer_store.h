@@ -51,10 +51,12 @@ std::string FolderOf(const std::string& metadata_file);
 
 class PointerStore {
  public:
-  explicit PointerStore(const std::string& path);
+  // As Database::Open.
+  explicit PointerStore(const std::string& address) : PointerStore(Database::Open(address)) {}
+  explicit PointerStore(std::unique_ptr<Database> database);
   virtual ~PointerStore() = default;
 
-  Sqlite& database() { return database_; }
+  Database& database() { return *database_; }
 
   std::vector<std::string> Namespaces();
   std::optional<std::string> FindNamespace(const std::string& space);
@@ -72,6 +74,8 @@ class PointerStore {
   std::vector<Pointer> Tables();
   std::optional<Pointer> Find(const TableName& name);
 
+  // Throws unless its namespace exists, and no table or view has the name.
+  void RequireFreeName(const TableName& name);
   // Throws unless `location` is clear of every table, dropped ones included, and tier folder.
   void RequireFreeLocation(const std::string& location, const Overlap& overlap = {});
 
@@ -88,10 +92,9 @@ class PointerStore {
  private:
   std::vector<Pointer> Select(std::string_view condition, const Values& parameters);
   void RaiseRevision(const TableName& name);
-  void RequireFreeName(const TableName& name);
   void Insert(const TableName& name, const std::string& metadata_file, bool is_view);
 
-  Sqlite database_;
+  const std::unique_ptr<Database> database_;
 };
 
 }  // namespace tarn

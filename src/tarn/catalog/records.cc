@@ -24,12 +24,12 @@ std::vector<AuditEntry> Records::AuditTrail(const std::optional<TableName>& tabl
                                             RecordPage page) const {
   if (table) actor_.caller.Require(Privilege::kManage, *table);
   const std::string query =
-      fmt::format("SELECT * FROM tarn_audit WHERE id < ?1 {} ORDER BY id DESC LIMIT 500",
-                  table ? "AND namespace = ?2 AND name = ?3" : "");
+      fmt::format("SELECT * FROM tarn_audit WHERE {} id < ? ORDER BY id DESC LIMIT 500",
+                  table ? actor_.database().IsNamed("namespace", "name") + " AND" : "");
   std::vector<AuditEntry> entries;
   while (true) {
     const auto rows = actor_.database().Run(
-        query, table ? Values{page.before, table->space, table->name} : Values{page.before});
+        query, table ? Values{table->space, table->name, page.before} : Values{page.before});
     if (rows.empty()) return entries;
     for (const Values& row : rows) {
       AuditEntry entry = EntryOf(row);
@@ -54,10 +54,9 @@ void Records::Add(const std::string& action, const TableName& table,
 
 void Records::AddReport(const FoundTable& table, const std::string& json) const {
   actor_.caller.RequireAny(table.pointer.name);
-  actor_.database().Transact([&] {
-    actor_.database().Run("INSERT INTO tarn_reports VALUES (NULL, ?, ?, ?, ?)",
-                          {table.stored.metadata->uuid, actor_.NowMs(), actor_.caller.name, json});
-  });
+  actor_.database().Write(
+      "INSERT INTO tarn_reports (table_uuid, time_ms, principal, report) VALUES (?, ?, ?, ?)",
+      {table.stored.metadata->uuid, actor_.NowMs(), actor_.caller.name, json});
 }
 
 std::vector<MetricsReport> Records::Reports(const FoundTable& table, RecordPage page) const {

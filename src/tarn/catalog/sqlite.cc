@@ -75,8 +75,12 @@ std::vector<Values> Sqlite::Run(std::string_view sql, const Values& parameters) 
     }
     ++i;
   }
+  return Step(statement, SIZE_MAX);
+}
+
+std::vector<Values> Sqlite::Step(sqlite3_stmt* statement, size_t most) {
   std::vector<Values> rows;
-  for (int status = 0; (status = sqlite3_step(statement)) != SQLITE_DONE;) {
+  for (int status = 0; rows.size() < most && (status = sqlite3_step(statement)) != SQLITE_DONE;) {
     if (status != SQLITE_ROW) throw Failure(path_, handle_);
     Values& row = rows.emplace_back(sqlite3_column_count(statement));
     for (int i = 0; i < std::ssize(row); ++i) {
@@ -90,6 +94,29 @@ std::vector<Values> Sqlite::Run(std::string_view sql, const Values& parameters) 
     }
   }
   return rows;
+}
+
+void Sqlite::Scan(std::span<const std::string> queries, const PageSink& take) {
+  constexpr size_t kPageRows = 500;
+  Transact([&] {
+    for (size_t i = 0; i < queries.size(); ++i) {
+      const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(Prepared(queries[i]),
+                                                                            sqlite3_reset);
+      for (size_t count = kPageRows; count == kPageRows;) {
+        const std::vector<Values> rows = Step(statement.get(), kPageRows);
+        count = rows.size();
+        if (count > 0) take(i, rows);
+      }
+    }
+  });
+}
+
+bool Sqlite::HasTable(const std::string& table) {
+  return !Run("SELECT 1 FROM sqlite_master WHERE name = ?", {table}).empty();
+}
+
+bool Sqlite::HasColumn(const std::string& table, const std::string& column) {
+  return !Run("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).empty();
 }
 
 int64_t Sqlite::Generation() {

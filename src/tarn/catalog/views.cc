@@ -2,6 +2,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
+#include "tarn/catalog/attachments.h"
 #include "tarn/catalog/locations.h"
 #include "tarn/catalog/names.h"
 #include "tarn/iceberg/metadata_file.h"
@@ -20,7 +21,7 @@ StoredView Views::Store(PointerSwap swap, const iceberg::ViewMetadata& old,
                         std::span<const iceberg::ViewUpdate> updates) const {
   iceberg::ViewMetadata view = iceberg::Apply(old, updates, actor_.NowMs());
   if (view.location != old.location) actor_.caller.RequireAdministrator("choose a view's location");
-  CheckFolders(actor_.caller, OwnFolders(old.location, old.properties), view.properties);
+  CheckFolders(actor_.caller, old.location, old.properties, view.properties);
   swap.is_view = true;
   swap.to = iceberg::MetadataFolder(view.properties, view.location) + "/" +
             iceberg::NextMetadataName(swap.from);
@@ -43,6 +44,7 @@ StoredView Views::Create(const TableName& name,
                          std::span<const iceberg::ViewUpdate> updates) const {
   actor_.caller.Require(Privilege::kModify, Securable::Namespace(name.space));
   CheckNewName(name);
+  Attachments(actor_).RequireOwn(name.space, "create a view");
   const TableName stored{actor_.pointers().RequireNamespace(name.space), name.name};
   const std::string uuid = NewUuid();
   return Store({.name = stored},
@@ -65,7 +67,8 @@ StoredView Views::Change(const TableName& name, std::span<const iceberg::ViewUpd
 void Views::Save(const TableName& name, const View& view, bool replace) const {
   const auto old = Names(actor_).Find(name);
   const auto updates = iceberg::UpdatesFor(view, actor_.NowMs());
-  old && old->is_view&& replace ? Change(name, updates) : Create(name, updates);
+  const bool replaces = replace && old && old->is_view;
+  replaces ? Change(name, updates) : Create(name, updates);
 }
 
 StoredView Views::Register(const TableName& name, const std::string& file) const {

@@ -70,7 +70,8 @@ int ShowSecret(const Environment& env, const Json& reply, const char* what) {
 
 Json Call(const Environment& env, const std::string& method, const std::string& path,
           const Json& body = nullptr) {
-  return CallApi(env, method, path, body, /*create=*/body.contains("Name"));
+  return CallApi(env, method, path, body,
+                 body.contains("Name") ? IfMissing::kCreate : IfMissing::kFail);
 }
 
 }  // namespace

@@ -27,9 +27,9 @@ std::string Variable(const char* name) {
 
 }  // namespace
 
-Json CallLocally(Warehouse& warehouse, bool create, const std::string& method,
+Json CallLocally(Warehouse& warehouse, IfMissing if_missing, const std::string& method,
                  const std::string& path, const Json& body, const std::stop_token& stop) {
-  warehouse.catalog(create);
+  if (if_missing != IfMissing::kTakeAsEmpty) warehouse.catalog(if_missing == IfMissing::kCreate);
   server::Services services(warehouse, {.sql = {.running = 1}});
   const size_t mark = path.find('?');
   const server::HttpResponse response =

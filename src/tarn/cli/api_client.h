@@ -13,9 +13,11 @@ namespace tarn::cli {
 
 using server::Json;
 
-// `path` follows /api/v1. Returns null for no content, and throws what the route threw. With
-// `create`, a missing warehouse is created.
-Json CallLocally(Warehouse& warehouse, bool create, const std::string& method,
+// What to do if there is no warehouse.
+enum class IfMissing { kFail, kCreate, kTakeAsEmpty };
+
+// `path` follows /api/v1. Returns null for no content, and throws what the route threw.
+Json CallLocally(Warehouse& warehouse, IfMissing if_missing, const std::string& method,
                  const std::string& path, const Json& body, const std::stop_token& stop);
 
 struct ServerSettings {

@@ -1,8 +1,6 @@
 // Parses the command line, and maps errors to exit statuses.
 #include <filesystem>
 #include <functional>
-#include <map>
-#include <ranges>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -10,10 +8,10 @@
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
+#include "tarn/catalog/postgres_connection.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/options.h"
 #include "tarn/cli/output.h"
-#include "tarn/server/call.h"
 #include "tarn/server/log.h"
 #include "tarn/sql/grammar.h"
 
@@ -34,11 +32,14 @@ void AllocateQuickly() {
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);  // After the call above, it no longer rises by itself.
 }
 
-template <typename T>
-T Choice(const std::string& word, const std::map<std::string, T>& choices) {
-  if (choices.contains(Lower(word))) return choices.at(Lower(word));
-  throw Invalid("\"{}\" is not one of: {}", word,
-                Join(choices | std::views::keys | std::ranges::to<std::vector>(), " "));
+// Other users of the machine can read a process's arguments.
+void RefusePasswords(std::span<char*> arguments) {
+  for (std::string_view argument : arguments) {
+    if (argument.starts_with("--")) argument.remove_prefix(argument.find('=') + 1);
+    if (IsPostgresUri(argument) && HoldsPassword(std::string(argument)))
+      throw Invalid("a password does not belong in an argument")
+          .Hint("put it in PGPASSWORD or ~/.pgpass, or the whole URI in TARN_CATALOG");
+  }
 }
 
 class CommandLine {
@@ -55,11 +56,24 @@ class CommandLine {
     AddLoad();
     AddMaintenanceCommands(app_, action_);
     AddPipelineCommands(app_, action_);
+    AddDeclarationCommands(app_, action_);
+    AddMigrationCommands(app_, action_);
     AddSmallCommands();
     AddServerCommands(app_, action_);
+    AddCatalogCommands(app_, action_);
+    AddClusterCommands(app_, settings_, action_);
+    AddCompletionCommand(app_, action_);
+    app_.get_subcommand("serve")->footer(
+        "`tarn --help` lists the options for the warehouse, the catalog, memory, tiers and Spark.");
   }
 
   int Run(int argc, char** argv) {
+    if (argc > 1 && std::string_view(argv[1]) == "__complete") {
+      for (const std::string& offer :
+           Completions(app_, std::vector<std::string>(argv + 2, argv + argc)))
+        fmt::println("{}", offer);
+      return kDone;
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::RequiredError& error) {
@@ -71,14 +85,17 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kDone : kWrongUsage;
     }
+    RefusePasswords({argv, argv + argc});
     std::optional<RemoteApi> server;
     if (!server_.url.empty() && !app_.got_subcommand("serve")) server.emplace(server_);
-    if (server && (app_.got_subcommand("load") || app_.got_subcommand("demo"))) {
+    if (server && (app_.got_subcommand("load") || app_.got_subcommand("replicate") ||
+                   app_.got_subcommand("demo"))) {
       throw Unsupported("this command works on the warehouse itself, not through a server")
           .Hint("give --warehouse, and neither --server nor TARN_SERVER");
     }
     // The demo leaves nothing behind, unless it is told where.
     const bool is_scratch = app_.got_subcommand("demo") && app_.count("--warehouse") == 0;
+    demo_.is_scratch = is_scratch;
     if (is_scratch)
       settings_ = {.warehouse = std::filesystem::temp_directory_path() / ("tarn-demo-" + NewUuid()),
                    .resources = settings_.resources};
@@ -109,7 +126,7 @@ class CommandLine {
   CLI::App& TableCommand(const char* name, const char* help, const Action& action) {
     CLI::App& command = Command(name, help, action);
     AddParsed(command, "TABLE", "namespace.table", [this](const std::string& text) {
-      table_ = server::ParseTableName(text);
+      table_ = ParseTableName(text);
     })->required();
     return command;
   }
@@ -121,7 +138,7 @@ class CommandLine {
         ->envname("TARN_WAREHOUSE")
         ->capture_default_str();
     app_.add_option("--catalog", settings_.catalog,
-                    "sqlite:PATH, instead of catalog.db in the warehouse")
+                    "sqlite:PATH or postgres://…, instead of catalog.db in the warehouse")
         ->envname("TARN_CATALOG");
     app_.add_option("--s3-endpoint", settings_.s3_endpoint,
                     "The address of an S3 store other than AWS")
@@ -209,21 +226,9 @@ class CommandLine {
           reading.types.push_back({.name = name, .type = sql::ParseType(type)});
         }));
     AddParsed(command, "--input", "csv, tsv, json, jsonl or parquet [detected]",
-              [&](const std::string& text) {
-                using enum InputFormat;
-                reading.format = Choice<InputFormat>(text, {{"csv", kCsv},
-                                                            {"tsv", kTsv},
-                                                            {"json", kJson},
-                                                            {"jsonl", kJson},
-                                                            {"parquet", kParquet}});
-              });
+              [&](const std::string& text) { reading.format = ParseInputFormat(text); });
     AddParsed(command, "--delimiter", "The character between fields [detected]",
-              [&](const std::string& text) {
-                const bool is_tab = text == "\\t" || text == "tab";
-                if (!is_tab && (text.size() != 1 || text.find_first_of("\"\r\n") == 0))
-                  throw Invalid("\"{}\" is not one character that can separate fields", text);
-                reading.delimiter = is_tab ? '\t' : text[0];
-              });
+              [&](const std::string& text) { reading.delimiter = ParseDelimiter(text); });
     command.add_option("--encoding", reading.encoding,
                        "Such as utf-8, utf-16le or windows-1252 [detected]");
     command.add_option("--skip", reading.skip, "The number of lines above the header [detected]")
@@ -233,25 +238,22 @@ class CommandLine {
     Repeatable(AddParsed(command, "--null", "Text that stands for a missing value",
                          [&](const std::string& text) { reading.nulls.push_back(text); }));
     AddParsed(command, "--decimal", "The decimal mark, . or , [detected]",
-              [&](const std::string& text) {
-                reading.decimal_mark = Choice<char>(text, {{".", '.'}, {",", ','}});
-              });
+              [&](const std::string& text) { reading.decimal_mark = ParseDecimalMark(text); });
     AddParsed(command, "--date-order", "dmy or mdy, for dates like 01/02/2024",
-              [&](const std::string& text) {
-                reading.date_order = Choice<DateOrder>(
-                    text, {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}});
-              });
+              [&](const std::string& text) { reading.date_order = ParseDateOrder(text); });
     command.add_flag("--ignore-extra-columns", reading.ignore_extra_columns,
                      "Leave out columns that the table lacks");
   }
 
   void AddSmallCommands() {
     CLI::App& add = TableCommand(
-        "register", "Add an existing Iceberg table",
+        "register", "Add an existing Iceberg or Delta table",
         [this](const Environment& env) { return RunRegister(env, table_, location_, register_); });
     add.add_option("LOCATION", location_, "Its metadata file or folder")->required();
     add.add_flag("--take-over", register_.take_over,
                  "No other catalog owns it, so Tarn may write to it");
+    add.add_flag("--replace", register_.overwrites,
+                 "Point a table that exists at this metadata, as after a restore");
     add.add_flag("--moved", register_.moved,
                  "It is a copy, whose recorded paths lie under its new folder");
     TableCommand("check", "Verify that every retained snapshot is whole",
@@ -259,14 +261,16 @@ class CommandLine {
         .add_flag("--deep", deep_, "Read the data against its checksums and statistics");
     TableCommand("undrop", "Bring back a table that was dropped without PURGE",
                  [this](const Environment& env) { return RunUndrop(env, table_); });
-    Command("demo", "Land events in small commits, compact them, and compare",
-            [this](const Environment& env) { return RunDemo(env, commits_); })
-        .add_option("--commits", commits_, "How many commits")
+    CLI::App& demo = Command("demo", "Land events in small commits, compact them, and compare",
+                             [this](const Environment& env) { return RunDemo(env, demo_); });
+    demo.add_flag("--console,!--no-console", demo_.shows_console,
+                  "Then add more tables, and serve the console on them [ask]");
+    demo.add_option("--commits", demo_.commits, "How many commits")
         ->check(CLI::PositiveNumber)
         ->capture_default_str();
   }
 
-  CLI::App app_{"Iceberg tables that look after themselves", "tarn"};
+  CLI::App app_{"Iceberg and Delta tables that look after themselves", "tarn"};
   Action action_;
   Settings settings_;
   ServerSettings server_;
@@ -279,7 +283,7 @@ class CommandLine {
   std::string location_;
   RegisterOptions register_;
   bool deep_ = false;
-  int commits_ = 300;
+  DemoArguments demo_;
 };
 
 }  // namespace

@@ -45,7 +45,12 @@ int RunCheck(const Environment& env, const TableName& table, bool deep);
 int RunRegister(const Environment& env, const TableName& table, const std::string& location,
                 RegisterOptions options);
 int RunUndrop(const Environment& env, const TableName& table);
-int RunDemo(const Environment& env, int commits);
+struct DemoArguments {
+  int commits = 300;
+  std::optional<bool> shows_console;  // If not given, a terminal's user is asked.
+  bool is_scratch = false;            // Whether the warehouse ends with the demo.
+};
+int RunDemo(const Environment& env, const DemoArguments& arguments);
 int RunServe(const Environment& env, const server::ServeSettings& settings);
 int RunPrincipal(const Environment& env, const AccessArguments& arguments);
 int RunRole(const Environment& env, const AccessArguments& arguments);

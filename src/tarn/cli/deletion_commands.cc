@@ -11,6 +11,8 @@ int RunVacuum(const Environment& env, const TableName& table, const VacuumArgume
     body["RetainHours"] = static_cast<double>(*arguments.retain_ms) / kHourMs;
   Json reply = CallApi(env, "POST", DatasetPath(table) + "/vacuum", body);
   reply["Table"] = table.ToString();
+  if (reply["Warning"].is_string())
+    fmt::println(stderr, "warning: {}", reply["Warning"].get<std::string>());
   if (PrintedAsJson(env, reply)) return kDone;
   if (arguments.dry_run) {
     for (const std::string file : reply["Files"]) fmt::println("{}", file);
@@ -24,6 +26,9 @@ int RunVacuum(const Environment& env, const TableName& table, const VacuumArgume
     fmt::println("The ref {} has outlived its retention, and goes too", ref);
   if (reply["OrphansMarked"] > 0)
     fmt::println("Only marked for now: {}", Counted(reply["OrphansMarked"], "orphan"));
+  if (reply["FilesDeferred"] > 0)
+    fmt::println("Left for a run after the catalog's deletion delay: {}",
+                 Counted(reply["FilesDeferred"], "file"));
   if (!reply["KeptOutside"].empty())
     fmt::println("Kept outside the table's location: {}",
                  Counted(static_cast<int64_t>(reply["KeptOutside"].size()), "file"));

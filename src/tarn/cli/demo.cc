@@ -1,11 +1,17 @@
 // tarn demo: the main job, end to end, on generated events.
+#include <iostream>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
+#include "tarn/base/text.h"
 #include "tarn/base/units.h"
 #include "tarn/cli/commands.h"
 #include "tarn/cli/output.h"
+#include "tarn/cli/showcase.h"
 #include "tarn/maintenance/runs.h"
+#include "tarn/server/log.h"
 #include "tarn/service/table_jobs.h"
 
 namespace tarn::cli {
@@ -113,6 +119,12 @@ class Demo {
                        .dump());
   }
 
+  void AddShowcase() {
+    if (env_.warehouse.catalog().names().FindNamespace("demo.web")) return;
+    Say("\nAdding tables that have something to mend. Ctrl-C ends the console.");
+    for (const std::string& script : ShowcaseScripts()) Sql(script);
+  }
+
  private:
   template <typename... Args>
   void Say(fmt::format_string<Args...> format, Args&&... args) const {
@@ -148,11 +160,30 @@ class Demo {
   std::stop_token stop_;
 };
 
+bool WantsConsole() {
+  if (isatty(STDIN_FILENO) == 0 || isatty(STDOUT_FILENO) == 0) {
+    fmt::println("To see the console on tables that need attention: tarn demo --console");
+    return false;
+  }
+  fmt::print("\nSee the console on tables that need attention? [Y/n] ");
+  std::fflush(stdout);
+  std::string answer;
+  return std::getline(std::cin, answer) && !Lower(Trim(answer)).starts_with('n');
+}
+
 }  // namespace
 
-int RunDemo(const Environment& env, int commits) {
-  Demo(env).Run(commits);
-  return kDone;
+int RunDemo(const Environment& env, const DemoArguments& arguments) {
+  Demo(env).Run(arguments.commits);
+  if (!(arguments.shows_console ? *arguments.shows_console : !env.json && WantsConsole()))
+    return kDone;
+  Demo(env).AddShowcase();
+  server::ServeSettings settings{.listen = "127.0.0.1:0"};
+  settings.services.sign_in.is_open = arguments.is_scratch;
+  // They would mend the tables before anyone had seen them.
+  settings.scheduler.is_enabled = settings.ingestion.is_enabled = false;
+  server::SetLeastLevel(server::Level::kError);
+  return RunServe(env, settings);
 }
 
 }  // namespace tarn::cli

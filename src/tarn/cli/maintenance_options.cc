@@ -45,7 +45,7 @@ class MaintenanceOptions : public std::enable_shared_from_this<MaintenanceOption
                     bool needs_table = true) {
     CLI::App& command = Bare(parent, name, help, action);
     AddParsed(command, "TABLE", "namespace.table", [this](const std::string& text) {
-      table_ = server::ParseTableName(text);
+      table_ = ParseTableName(text);
     })->required(needs_table);
     return command;
   }
@@ -59,6 +59,8 @@ class MaintenanceOptions : public std::enable_shared_from_this<MaintenanceOption
                        "The columns to sort by, such as 'a, b DESC' [the table's sort order]");
     command.add_option("--where", optimize_.where,
                        "Only files that might hold rows for which this SQL holds");
+    AddParsed(command, "--executor", "auto, local or spark [auto: on Spark above --spark-above]",
+              [this](const std::string& text) { optimize_.executor = ParseExecutor(text); });
     command.add_flag("--full", optimize_.full, "Rewrite every file, in order or not");
     command.add_flag("--include-cold", optimize_.include_cold,
                      "Take cold files too, and report the added cost");
@@ -102,7 +104,7 @@ class MaintenanceOptions : public std::enable_shared_from_this<MaintenanceOption
                 if (text.contains('=') && verb == std::string_view("set"))
                   return optimizer_.fields.push_back(text);
                 if (optimizer_.table) throw Invalid("\"{}\" is one argument too many", text);
-                optimizer_.table = server::ParseTableName(text);
+                optimizer_.table = ParseTableName(text);
               })
         ->take_all()
         ->expected(0, CLI::detail::expected_max_vector_size)

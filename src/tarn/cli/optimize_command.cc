@@ -44,6 +44,7 @@ void PrintCompaction(const std::string& table, const OptimizeReport& report, boo
   fmt::println("Compacted {}: {} ({}) into {} ({}) in {:.2f} s{}", table,
                Counted(report.files_in, "file"), FormatSize(report.bytes_in),
                Counted(report.files_out, "file"), FormatSize(report.bytes_out), seconds, order);
+  if (report.cluster_tasks > 0) fmt::println("Spark ran {}", Counted(report.cluster_tasks, "task"));
   if (!order.empty()) return;
   for (const auto& [way, bytes] : {std::pair("row-group splice", report.moved.row_group_splice),
                                    {"page splice", report.moved.page_splice},
@@ -67,6 +68,7 @@ int RunOptimize(const Environment& env, const TableName& table, const OptimizeRe
   const OptimizeReport report = env.server != nullptr
                                     ? Optimize(*env.server, table, request, stop)
                                     : OptimizeHere(env.warehouse, table, request, stop);
+  if (!report.warning.empty()) fmt::println(stderr, "warning: {}", report.warning);
   if (!env.json) {
     PrintCompaction(table.ToString(), report, request.dry_run, watch.Seconds());
     PrintCold(report);
@@ -88,6 +90,8 @@ int RunOptimize(const Environment& env, const TableName& table, const OptimizeRe
        {"added_monthly_cost", taken.savings},
        {"retrieval_cost", taken.retrieval},
        {"early_deletion_cost", taken.early_deletion},
+       {"spark_tasks", report.cluster_tasks},
+       {"warning", report.warning.empty() ? Document() : Document(report.warning)},
        {"groups", Document::array()}});
   for (const auto& group : report.groups)
     document["groups"].push_back({{"partition", group.partition},

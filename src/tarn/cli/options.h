@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include <CLI/CLI.hpp>
 
@@ -14,8 +15,28 @@ using Action = std::function<int(const Environment&)>;
 
 // Each adds commands to `app`. The one that is typed sets `chosen`.
 void AddServerCommands(CLI::App& app, Action& chosen);
+void AddCatalogCommands(CLI::App& app, Action& chosen);
 void AddMaintenanceCommands(CLI::App& app, Action& chosen);
 void AddPipelineCommands(CLI::App& app, Action& chosen);
+void AddDeclarationCommands(CLI::App& app, Action& chosen);
+void AddMigrationCommands(CLI::App& app, Action& chosen);
+void AddCompletionCommand(CLI::App& app, Action& chosen);
+
+// The commands or options that the last of the words after `tarn` could become.
+std::set<std::string> Completions(const CLI::App& app, std::span<const std::string> words);
+
+// Also the options for Spark and for leases, which fill `settings`.
+void AddClusterCommands(CLI::App& app, Settings& settings, Action& chosen);
+
+// A command that is run with `arguments` once its options have filled them.
+template <typename Arguments>
+CLI::App* AddCommand(CLI::App& parent, const char* name, const char* help, Action& chosen,
+                     const std::shared_ptr<Arguments>& arguments,
+                     int (*run)(const Environment&, const Arguments&)) {
+  return parent.add_subcommand(name, help)->callback([&chosen, arguments, run] {
+    chosen = [arguments, run](const Environment& env) { return run(env, *arguments); };
+  });
+}
 
 // Makes an option's bad value a usage error.
 inline CLI::Option* AddParsed(CLI::App& command, const std::string& name, const std::string& help,

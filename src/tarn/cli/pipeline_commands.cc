@@ -47,7 +47,7 @@ int CreatePipelines(const Environment& env, const PipelineArguments& arguments) 
     const std::string path = is_cluster(document) ? "/kafka-clusters" : "/pipelines";
     Json& reply = outcomes.emplace_back(
         CallApi(env, arguments.replaces ? "PUT" : "POST",
-                arguments.replaces ? path + "/" + document.name : path, body, /*create=*/true));
+                arguments.replaces ? path + "/" + document.name : path, body, IfMissing::kCreate));
     reply["Kind"] = document.kind;
     if (!env.json)
       fmt::println("{} {} {}", document.kind, document.name, reply["Outcome"].get<std::string>());

@@ -1,7 +1,6 @@
 // The arguments of `tarn pipeline`.
 
-#include "tarn/base/text.h"
-#include "tarn/cli/options.h"
+#include "tarn/cli/body_options.h"
 #include "tarn/cli/pipeline_commands.h"
 
 namespace tarn::cli {
@@ -19,22 +18,7 @@ void AddPipelineCommands(CLI::App& app, Action& chosen) {
     if (needs_name) command->add_option("NAME", arguments->name)->required();
     return command;
   };
-  // `--first-offset` is the API's FirstOffset.
-  const auto field = [&](const std::string& option) -> std::function<void(const Json&)> {
-    return [arguments, name = PascalCase(option)](const Json& value) {
-      arguments->body[name] = value;
-    };
-  };
-  const auto text = [&](CLI::App* command, const char* option, const char* help) {
-    return command->add_option_function<std::string>(option, field(option), help);
-  };
-  const auto number = [&](CLI::App* command, const char* option, const char* help) {
-    command->add_option_function<int64_t>(option, field(option), help)
-        ->check(CLI::NonNegativeNumber);
-  };
-  const auto flag = [&](CLI::App* command, const char* option, const char* help) {
-    command->add_flag_callback(option, [set = field(option)] { set(true); }, help);
-  };
+  const auto body = [&](CLI::App* command) { return BodyOptions(*command, arguments->body); };
 
   CLI::App* create = verb("create", "Declare the clusters and pipelines of a YAML file", false);
   create->add_option("-f,--file", arguments->file, "The file, or - for standard input")->required();
@@ -46,25 +30,26 @@ void AddPipelineCommands(CLI::App& app, Action& chosen) {
       ->add_flag("--cluster", arguments->is_cluster, "NAME is a cluster");
   verb("pause", "Stop reading");
   CLI::App* resume = verb("resume", "Go on after a pause or a fault");
-  text(resume, "--from",
-       "earliest, latest, a time, an offset, PARTITION:OFFSET,...; after a rollback, table or "
-       "committed");
+  body(resume).Text(
+      "--from",
+      "earliest, latest, a time, an offset, PARTITION:OFFSET,...; after a rollback, table or "
+      "committed");
   CLI::App* replay = verb("replay", "Decode its dead letters again");
-  flag(replay, "--force", "Even if they could replace later changes of their keys");
+  body(replay).Flag("--force", "Even if they could replace later changes of their keys");
   CLI::App* verify = verb("verify", "Compare its tables with Kafka");
-  number(verify, "--sample", "Only so many offsets of each partition, from a random one on");
+  body(verify).Number("--sample", "Only so many offsets of each partition, from a random one on");
   CLI::App* republish = verb("republish", "Write a range of its table to a topic");
-  text(republish, "--to-topic", "The topic to write to")->required();
-  text(republish, "--to-cluster", "The cluster of that topic [the pipeline's]");
-  flag(republish, "--repartition", "Choose partitions by key, not as they were");
+  body(republish).Text("--to-topic", "The topic to write to")->required();
+  body(republish).Text("--to-cluster", "The cluster of that topic [the pipeline's]");
+  body(republish).Flag("--repartition", "Choose partitions by key, not as they were");
   for (CLI::App* command : {resume, replay, verify, republish})
-    text(command, "--topic", "Only this one of the pipeline's topics");
+    body(command).Text("--topic", "Only this one of the pipeline's topics");
   for (CLI::App* command : {verify, republish}) {
-    number(command, "--partition", "Only this partition");
-    number(command, "--first-offset", "From this offset");
-    number(command, "--last-offset", "Up to and including this offset");
-    text(command, "--since", "From this Kafka timestamp");
-    text(command, "--until", "Up to and including this Kafka timestamp");
+    body(command).Number("--partition", "Only this partition");
+    body(command).Number("--first-offset", "From this offset");
+    body(command).Number("--last-offset", "Up to and including this offset");
+    body(command).Text("--since", "From this Kafka timestamp");
+    body(command).Text("--until", "Up to and including this Kafka timestamp");
   }
 }
 

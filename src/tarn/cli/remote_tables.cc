@@ -14,7 +14,8 @@ OptimizeReport Optimize(RemoteApi& api, const TableName& table, const OptimizeRe
                                {"Strategy", NameOf(request.strategy)},
                                {"By", request.columns},
                                {"IncludeCold", request.include_cold},
-                               {"Full", request.full}},
+                               {"Full", request.full},
+                               {"Executor", NameOf(request.executor)}},
                               stop);
   OptimizeReport report{
       .files_in = reply.at("FilesIn"),
@@ -33,7 +34,9 @@ OptimizeReport Optimize(RemoteApi& api, const TableName& table, const OptimizeRe
                      .bytes = reply.at("ColdBytesIncluded"),
                      .savings = reply.at("AddedMonthlyCost"),
                      .retrieval = reply.at("RetrievalCost"),
-                     .early_deletion = reply.at("EarlyDeletionCost")}};
+                     .early_deletion = reply.at("EarlyDeletionCost")},
+      .cluster_tasks = reply.at("SparkTasks"),
+      .warning = reply.at("Warning").is_null() ? "" : reply["Warning"].get<std::string>()};
   for (const Json& group : reply.at("Groups"))
     report.groups.push_back(
         {group.at("Partition"), group.at("Files"), group.at("Bytes"), group.at("Reason")});
@@ -47,13 +50,13 @@ CheckReport Check(RemoteApi& api, const TableName& table, bool deep, const std::
 
 Pointer Register(RemoteApi& api, const TableName& table, const std::string& location,
                  RegisterOptions options) {
-  const Json reply =
-      api.Call("POST", DatasetPath(table) + "/register",
-               {{"Location", location}, {"TakeOver", options.take_over}, {"Moved", options.moved}});
-  return {{reply.at("Namespace"), reply.at("Table")},
-          reply.at("MetadataLocation"),
-          false,
-          {reply.at("ReadOnly")}};
+  const Json reply = api.Call("POST", DatasetPath(table) + "/register",
+                              {{"Location", location},
+                               {"TakeOver", options.take_over},
+                               {"Moved", options.moved},
+                               {"Replace", options.overwrites}});
+  return {TableName{reply.at("Namespace"), reply.at("Table")}, reply.at("MetadataLocation"), false,
+          Registration{reply.at("ReadOnly")}};
 }
 
 void Undrop(RemoteApi& api, const TableName& table) {

@@ -18,14 +18,21 @@ Json WithSnakeKeys(const Json& json) {
 }  // namespace
 
 Json CallApi(const Environment& env, const std::string& method, const std::string& path,
-             const Json& body, bool create) {
+             const Json& body, IfMissing if_missing) {
   const std::stop_token stop = env.interrupts.Renew();
   if (env.server != nullptr) return env.server->Send(method, path, body, stop);
-  return CallLocally(env.warehouse, create, method, path, body, stop);
+  return CallLocally(env.warehouse, if_missing, method, path, body, stop);
+}
+
+Json CreateByApi(const Environment& env, const std::string& path, const Json& body,
+                 const std::string& trial_path, const Json& trial) {
+  if (env.server == nullptr && !env.warehouse.exists())
+    CallApi(env, "POST", trial_path, trial, IfMissing::kTakeAsEmpty);
+  return CallApi(env, "POST", path, body, IfMissing::kCreate);
 }
 
 std::string DatasetPath(const TableName& table) {
-  return "/datasets/" + PercentEncode(table.ToString());
+  return "/datasets/" + PercentEncode(table.ToQuoted());
 }
 
 bool PrintedAsJson(const Environment& env, const Json& reply) {

@@ -5,9 +5,14 @@
 
 namespace tarn::cli {
 
-// Ctrl-C stops the work. With `create`, a missing warehouse is created.
+// Ctrl-C stops the work.
 Json CallApi(const Environment& env, const std::string& method, const std::string& path,
-             const Json& body = nullptr, bool create = false);
+             const Json& body = nullptr, IfMissing if_missing = IfMissing::kFail);
+
+// Posts what may create the warehouse. Where there is none, `trial` is posted to `trial_path`
+// first, so that a mistake leaves none behind.
+Json CreateByApi(const Environment& env, const std::string& path, const Json& body,
+                 const std::string& trial_path, const Json& trial);
 
 std::string DatasetPath(const TableName& table);
 

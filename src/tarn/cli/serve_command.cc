@@ -15,8 +15,10 @@ int RunServe(const Environment& env, const server::ServeSettings& settings) {
                                        {"warehouse", env.warehouse.folder()},
                                        {"credential_file", server::OrNull(credential_file)}}));
     } else {
-      fmt::println("Serving {} at {}\nEngines find the Iceberg REST catalog at {}/iceberg",
-                   env.warehouse.folder(), url, url);
+      fmt::println(
+          "Serving {} at {}\nThe console is there, and engines find the Iceberg REST catalog at "
+          "{}/iceberg",
+          env.warehouse.folder(), url, url);
       if (!credential_file.empty()) {
         fmt::println(
             "\nCreated the administrator, whose credential is in {0}\nSign in with it:\n  tarn "

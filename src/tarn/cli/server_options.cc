@@ -17,12 +17,22 @@ void AddServe(CLI::App& app, Action& chosen) {
   const auto number = [&](const char* name, int& value, const char* help, int least, int most) {
     command.add_option(name, value, help)->check(CLI::Range(least, most))->capture_default_str();
   };
-  auto& [sign_in, delegation, sql] = settings->services;
+  auto& [sign_in, delegation, sql, console_folder] = settings->services;
   command.add_option("--listen", settings->listen, "HOST:PORT")->capture_default_str();
   command
       .add_option("--allow-host", settings->allowed_hosts,
                   "A name by which clients call this server")
       ->take_all();
+  command
+      .add_option(
+          "--peer-url", settings->peer_url,
+          "Where other servers on the same PostgreSQL reach this one [its --listen address]")
+      ->check([](const std::string& url) {
+        return url.starts_with("http://") || url.starts_with("https://")
+                   ? ""
+                   : "write it like https://HOST:8181";
+      })
+      ->envname("TARN_PEER_URL");
   auto* certificate = command.add_option("--tls-cert", settings->tls_certificate,
                                          "A PEM file with the certificate chain");
   command.add_option("--tls-key", settings->tls_key, "A PEM file with its key")->needs(certificate);
@@ -79,6 +89,20 @@ void AddServe(CLI::App& app, Action& chosen) {
             "Memory for all pipelines [a quarter of --memory, at most 1GiB]",
             [&ingestion](const std::string& text) { ingestion.budget.memory = ParseMemory(text); })
       ->type_name("SIZE");
+  command
+      .add_option("--alert-routes", settings->alerts.routes_file,
+                  "A YAML file with the webhooks of the platform and of owners")
+      ->type_name("FILE");
+  AddParsed(command, "--alert-after", "How long a fault that may pass must last [1m]",
+            [&alerts = settings->alerts](const std::string& text) {
+              const auto ms = ParseDuration(text);
+              if (!ms) throw Invalid("{} is not a duration such as 30s or 5m", text);
+              alerts.patience_ms = *ms;
+            })
+      ->type_name("DURATION");
+  command.add_option("--console-dir", console_folder, "Serve the console from this folder")
+      ->check(CLI::ExistingDirectory)
+      ->envname("TARN_CONSOLE_DIR");
   number("--audit-days", settings->audit_days, "Days for which the audit trail is kept", 1, 36'500);
   number("--report-days", settings->report_days,
          "Days for which optimizer runs and engines' metrics reports are kept", 1, 36'500);

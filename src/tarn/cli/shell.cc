@@ -57,6 +57,8 @@ class Editor {
 
   // Nothing once the user leaves.
   std::optional<std::string> Read() {
+    // Left to itself, it shows the prompt first, and a quick Ctrl-C or Ctrl-D is then lost.
+    el_set(line_.get(), EL_PREP_TERM, 1);
     int count = 0;
     const char* text = el_gets(line_.get(), &count);
     if (text == nullptr) return std::nullopt;

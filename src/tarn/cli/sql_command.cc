@@ -14,13 +14,6 @@
 namespace tarn::cli {
 namespace {
 
-std::string ReadScript(const std::string& path) {
-  TextInput input(path, DetectEncoding(path));
-  std::string text;
-  for (std::string_view part = input.Read(); !part.empty(); part = input.Read()) text += part;
-  return text;
-}
-
 // Runs each statement as soon as it is complete, so that another program can drive a session.
 void RunStream(sql::Executor& session, Output& output, const std::stop_token& stop) {
   std::string pending;
@@ -60,7 +53,7 @@ int RunSql(const Environment& env, const SqlArguments& arguments) {
   const auto output = MakeOutput(format);
   const std::stop_token stop = env.interrupts.Renew();
   if (arguments.statements || has_file) {
-    const std::string script = has_file ? ReadScript(arguments.file) : *arguments.statements;
+    const std::string script = has_file ? ReadWholeText(arguments.file) : *arguments.statements;
     session->Execute({script}, *output, stop);
   } else {
     RunStream(*session, *output, stop);

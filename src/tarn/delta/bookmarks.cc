@@ -18,11 +18,9 @@ struct Markers {
   int64_t rows_at = kUnset;
 };
 
-std::string KeyOf(const std::string& source) { return std::string(kBookmarkPrefix) + source; }
-
 Markers ReadMarkers(const Snapshot& snapshot, const std::string& source) {
   Markers markers;
-  const std::string prefix = KeyOf(source) + ":";
+  const std::string prefix = BookmarkKey(source) + ":";
   for (auto each = snapshot.transactions.lower_bound(prefix);
        each != snapshot.transactions.end() && each->first.starts_with(prefix); ++each) {
     const std::string_view name = std::string_view(each->first).substr(prefix.size());
@@ -67,9 +65,9 @@ std::optional<Bookmark> BookmarkOfRows(const History& history, const std::string
   std::optional<int64_t> version = history.events.empty() ? -1 : history.events.back()->version.id;
   for (; version >= 0; version = history.Origin(*version)) {
     const Event* event = history.Find(*version);
-    if (event == nullptr || !event->version.summary.contains(KeyOf(source))) continue;
+    if (event == nullptr || !event->version.summary.contains(BookmarkKey(source))) continue;
     return Reading(fmt::format("the offsets in version {}", *version), [&] {
-      const Json json = ParseJson(event->version.summary.find(KeyOf(source))->second);
+      const Json json = ParseJson(event->version.summary.find(BookmarkKey(source))->second);
       Bookmark bookmark{json.at("topic-id")};
       for (const auto& [partition, offset] : json.at("offsets").items())
         bookmark.offsets[ParseNumber<int32_t>(partition).value()] = offset;
@@ -85,7 +83,7 @@ void MoveBookmark(const Snapshot& snapshot, const Advance& advance, const Histor
   const Bookmark next = Advanced(ReadBookmark(snapshot, advance.source, history), advance);
   // All are written each time, since a table may be set to forget markers that stand still.
   const auto mark = [&](std::string_view name, int64_t value) {
-    commit.transactions[fmt::format("{}:{}", KeyOf(advance.source), name)] = {value, now_ms};
+    commit.transactions[fmt::format("{}:{}", BookmarkKey(advance.source), name)] = {value, now_ms};
   };
   const auto mark_all = [&](std::string_view kind, const Offsets& before, const Offsets& after) {
     for (const auto& [partition, offset] : before)
@@ -100,9 +98,10 @@ void MoveBookmark(const Snapshot& snapshot, const Advance& advance, const Histor
   if (!commit.changes_data()) return;
   Json offsets = Json::object();
   for (const auto& [partition, offset] : next.offsets) offsets[std::to_string(partition)] = offset;
-  commit.info->parameters[KeyOf(advance.source)] =
+  commit.info->parameters[BookmarkKey(advance.source)] =
       Json{{"topic-id", next.incarnation}, {"offsets", offsets}}.dump();
-  commit.info->parameters[std::string(kRecordsTaken)] = std::to_string(advance.records);
+  if (IsTopic(advance.source))
+    commit.info->parameters[std::string(kRecordsTaken)] = std::to_string(advance.records);
 }
 
 }  // namespace tarn::delta

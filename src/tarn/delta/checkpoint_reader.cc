@@ -8,7 +8,6 @@
 #include <parquet/file_reader.h>
 
 #include "tarn/base/calendar.h"
-#include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/delta/action_json.h"
 #include "tarn/delta/record.h"

@@ -1,7 +1,6 @@
 #include "tarn/delta/commit.h"
 
 #include "tarn/base/error.h"
-#include "tarn/base/resources.h"
 
 namespace tarn::delta {
 namespace {
@@ -84,12 +83,11 @@ void RequireReachable(const DeltaTable& staged) {
 }  // namespace
 
 std::shared_ptr<const DeltaTable> Commit(std::shared_ptr<const DeltaTable> staged,
-                                         const std::stop_token& stop) {
+                                         const std::function<void()>& before_try) {
   Log& log = staged->log();
   // A retry costs only metadata, and giving up would waste the data files.
   const int64_t retries = GetNumber(staged->properties(), property::kCommitRetries, 200);
   for (int64_t attempt = 0; attempt <= retries; ++attempt) {
-    ThrowIfStopped(stop);
     const bool is_new = staged->draft().version() == 0;
     if (const SnapshotPtr latest = is_new ? nullptr : log.Latest();
         latest && latest != staged->draft().base())
@@ -97,6 +95,7 @@ std::shared_ptr<const DeltaTable> Commit(std::shared_ptr<const DeltaTable> stage
     const Actions actions = Completed(*staged);
     const SnapshotPtr next =
         Replay(*staged->draft().base(), {&actions, 1}, staged->draft().version());
+    before_try();
     if (TryPut(*staged, ToJsonLines(actions))) {
       RequireReachable(*staged);
       return std::make_shared<const DeltaTable>(staged->home(), next);

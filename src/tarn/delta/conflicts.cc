@@ -5,6 +5,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/delta/files.h"
+#include "tarn/table/commit_errors.h"
 #include "tarn/table/pruning.h"
 
 namespace tarn::delta {
@@ -71,10 +72,7 @@ std::string ChangeToRead(std::span<const Predicate> filters, const Snapshot& rea
 
 void CheckNoConflict(const Reliance& reliance, const Snapshot& read, const Snapshot& current,
                      const Log& log, const TableName& name) {
-  const auto refuse = [&](const std::string& reason) {
-    return Conflict("cannot commit to {}: {}", name.ToString(), reason)
-        .Hint("nothing was changed; run it again");
-  };
+  const auto refuse = [&](const std::string& reason) { return CommitRefused(name, reason); };
   const Definition& before = *read.definition;
   const Definition& now = *current.definition;
   if (before.metadata.id != now.metadata.id || current.version < read.version)

@@ -63,7 +63,8 @@ WriteRules DeltaTable::rules() const {
           .commits_alone = true,
           .records_changes = definition().IsActive(setting::kChangeFeed),
           .constraints = definition().Constraints(),
-          .file_retention_ms = FileRetentionMs(properties())};
+          .file_retention_ms = FileRetentionMs(properties()),
+          .history_retention_ms = LogRetentionMs(properties())};
 }
 
 std::vector<std::pair<std::string, std::string>> DeltaTable::Facts() const {
@@ -90,7 +91,7 @@ std::vector<Version> DeltaTable::versions() const {
   for (const int64_t first = past().FirstRetained(); const EventPtr& event : past().events) {
     if (event->version.id >= first) retained.push_back(event->version);
   }
-  if (!steps_.empty())
+  if (draft_.actions().info)
     retained.push_back(
         Summarize(draft_.version(), draft_.actions(), home_->clock->NowMs())->version);
   return retained;
@@ -145,7 +146,7 @@ std::optional<Bookmark> DeltaTable::BookmarkOf(const std::string& source) const 
 
 FileDecoder DeltaTable::DecoderFor(const DefinitionPtr& of,
                                    std::shared_ptr<const Schema> schema) const {
-  FileDecoder decoder(of, std::move(schema), location());
+  FileDecoder decoder(of, std::move(schema), location(), log().threads());
   const std::scoped_lock lock(home_->mutex);
   home_->specs.try_emplace(decoder.spec().id, decoder.spec());
   return decoder;
@@ -178,7 +179,7 @@ FileChanges DeltaTable::ChangesOf(const Version& version,
     throw Invalid("{}: the first available version is {}", missing.what(), first)
         .Hint("start from there");
   }
-  const bool is_staged = after == draft_.state() && !steps_.empty();
+  const bool is_staged = after == draft_.state() && draft_.actions().info;
   const Actions commit = is_staged ? draft_.actions() : log().Read(version.id, version.id)[0];
   const FileDecoder decoder = DecoderFor(after->definition, schema);
   if (!commit.changes.empty())

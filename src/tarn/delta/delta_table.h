@@ -89,6 +89,7 @@ class DeltaTable final : public Table {
 
   std::unique_ptr<FileGraph> files() const override;
   std::string Locate(const std::string& path) const override;
+  std::string CopyTo(Mirror& mirror) const override;
   void RequireWritable() const override;
   TablePtr ForAnotherCommit() const override { return Copy(); }
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;

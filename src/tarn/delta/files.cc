@@ -46,10 +46,11 @@ int64_t CountStoredRows(ObjectStore& store, const std::string& path) {
 }  // namespace
 
 FileDecoder::FileDecoder(DefinitionPtr definition, std::shared_ptr<const Schema> schema,
-                         std::string location)
+                         std::string location, int threads)
     : definition_(std::move(definition)),
       schema_(std::move(schema)),
       location_(std::move(location)),
+      threads_(threads),
       spec_(definition_->SpecUnder(*schema_)),
       statistics_(*definition_, *schema_) {
   for (const PartitionField& field : definition_->spec.fields)
@@ -107,7 +108,7 @@ std::vector<FileTask> FileDecoder::Plan(std::span<const FileActionPtr> actions,
   };
   std::vector<FileTask> tasks(actions.size());
   const size_t parts = (actions.size() + kAtOnce - 1) / kAtOnce;
-  ParallelFor(parts, parts > 1 ? Resources::OfThisMachine().threads : 1, [&](size_t part) {
+  ParallelFor(parts, threads_, [&](size_t part) {
     for (size_t i = part * kAtOnce; i < std::min(actions.size(), (part + 1) * kAtOnce); ++i) {
       if (might_match(*actions[i])) tasks[i] = Counted(*actions[i], store, content);
     }

@@ -15,7 +15,8 @@ inline constexpr const char* kClusteringProvider = "tarn";
 // The files of versions with one definition, as columns of `schema`. Thread-safe.
 class FileDecoder {
  public:
-  FileDecoder(DefinitionPtr definition, std::shared_ptr<const Schema> schema, std::string location);
+  FileDecoder(DefinitionPtr definition, std::shared_ptr<const Schema> schema, std::string location,
+              int threads = 1);
 
   const PartitionSpec& spec() const { return spec_; }
 
@@ -36,6 +37,7 @@ class FileDecoder {
   DefinitionPtr definition_;
   std::shared_ptr<const Schema> schema_;
   std::string location_;
+  int threads_;
   PartitionSpec spec_;
   std::vector<std::string> partition_keys_;
   StatisticsReader statistics_;

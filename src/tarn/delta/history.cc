@@ -16,10 +16,10 @@ std::optional<int64_t> NumberIn(const Properties& summary, std::string_view key)
 
 EventPtr Summarize(int64_t version, const Actions& commit, int64_t modified_ms) {
   const CommitInfo info = commit.info.value_or(CommitInfo());
-  Event event{{.id = version,
-               .timestamp_ms = info.in_commit_timestamp_ms.value_or(modified_ms),
-               .summary = info.parameters,
-               .changes_rows = commit.changes_data()},
+  Event event{Version{.id = version,
+                      .timestamp_ms = info.in_commit_timestamp_ms.value_or(modified_ms),
+                      .summary = info.parameters,
+                      .changes_rows = commit.changes_data()},
               info.operation};
   if (version > 0) event.version.parent = version - 1;
   Properties& summary = event.version.summary;

@@ -29,6 +29,7 @@ struct History {
 
   std::vector<EventPtr> events;
   int64_t first_replayable = 0;
+  std::string first_checkpoint;  // The file of that version's checkpoint, if it needs one.
 };
 
 }  // namespace tarn::delta

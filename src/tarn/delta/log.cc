@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "tarn/base/error.h"
+#include "tarn/base/problems.h"
 #include "tarn/base/resources.h"
-#include "tarn/base/text.h"
 #include "tarn/delta/checkpoint_reader.h"
 #include "tarn/delta/checkpoint_writer.h"
 #include "tarn/storage/location.h"
@@ -15,17 +15,26 @@ namespace {
 // More commits than this are found by listing, and read from a checkpoint where there is one.
 constexpr int64_t kShortTail = 20;
 
-int ReadersFor(const std::string& location, int64_t files) {
-  if (IsRemote(location)) return 16;
-  return files > kShortTail ? Resources::OfThisMachine().threads : 1;
+// A definition that cannot be read is blamed on the last commit that has one.
+SnapshotPtr ReplayUpTo(const Log& log, const Snapshot& base, int64_t version) {
+  const std::vector<Actions> commits = log.Read(base.version + 1, version);
+  try {
+    return Replay(base, commits, version);
+  } catch (const Error& error) {
+    const auto last = std::ranges::find_last_if(
+        commits, [](const Actions& commit) { return commit.metadata.has_value(); });
+    if (last.empty() || error.kind() != ErrorKind::kCorrupt) throw;
+    throw error.In(log.CommitFile(version + 1 - std::ssize(last)));
+  }
+}
+
+int ReadersFor(const Log& log, int64_t files) {
+  if (IsRemote(log.location())) return 16;
+  return files > kShortTail ? log.threads() : 1;
 }
 
 bool IsErased(const Actions& commit) {
   return commit.protocol && commit.protocol->reader_features.contains(kErasedFeature);
-}
-
-bool IsDamage(const Error& error) {
-  return error.kind() == ErrorKind::kCorrupt || error.kind() == ErrorKind::kNotFound;
 }
 
 void Absorb(Actions& whole, Actions part) {
@@ -64,7 +73,7 @@ std::vector<Actions> Log::Read(int64_t first, int64_t last) const {
 
 std::vector<Actions> Log::ReadOrMarkers(int64_t first, int64_t last) const {
   std::vector<Actions> commits(std::max<int64_t>(last - first + 1, 0));
-  ParallelFor(commits.size(), ReadersFor(location_, std::ssize(commits)), [&](size_t i) {
+  ParallelFor(commits.size(), ReadersFor(*this, std::ssize(commits)), [&](size_t i) {
     const std::string file = CommitFile(first + static_cast<int64_t>(i));
     commits[i] = Reading(file, [&] { return ParseActions(store_->Get(file)); });
   });
@@ -75,7 +84,7 @@ Actions Log::ReadCheckpoint(std::span<const ObjectInfo> parts) const {
   Actions whole;
   const auto read_all = [&](const std::vector<std::string>& files) {
     std::vector<Actions> read(files.size());
-    ParallelFor(files.size(), Resources::OfThisMachine().threads, [&](size_t i) {
+    ParallelFor(files.size(), threads_, [&](size_t i) {
       read[i] = Reading(files[i], [&] {
         return files[i].ends_with(".json") ? ParseActions(store_->Get(files[i]))
                                            : ReadCheckpointFile(*store_, files[i]);
@@ -123,7 +132,7 @@ SnapshotPtr Log::Load(const LogFiles& files, int64_t version) const {
         : Corrupt("the log lacks {}, and no checkpoint stands in for it", CommitFile(next));
   }
   if (base->version == version) return base;
-  return Replay(*base, Read(base->version + 1, version), version);
+  return ReplayUpTo(*this, *base, version);
 }
 
 SnapshotPtr Log::LoadLatest() const {
@@ -153,7 +162,7 @@ SnapshotPtr Log::CatchUp(const Stamped& known) const {
 
 SnapshotPtr Log::RollForward(const Snapshot& from, int64_t version) const {
   try {
-    return Replay(from, Read(from.version + 1, version), version);
+    return ReplayUpTo(*this, from, version);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
     return nullptr;
@@ -207,6 +216,8 @@ void Log::Extend(History& history, const LogFiles& files, int64_t last) const {
     history.first_replayable = first == 0                          ? 0
                                : oldest == files.checkpoints.end() ? last
                                                                    : std::min(oldest->first, last);
+    if (first > 0 && oldest != files.checkpoints.end())
+      history.first_checkpoint = oldest->second[0].location;
     // A checkpoint may outlast its commit.
     if (history.first_replayable < first)
       history.events.push_back(Summarize(
@@ -242,6 +253,9 @@ History Log::HistoryUpTo(int64_t version) {
         .and_then(&ObjectInfo::modified_ms);
   };
   std::optional<int64_t> first_ms = history.events.empty() ? std::nullopt : stamp();
+  // A clean-up that was cut off may have taken a version's checkpoint and left its commit.
+  if (!history.first_checkpoint.empty() && !store_->Stat(history.first_checkpoint))
+    first_ms.reset();
   if (!first_ms || first_ms != known_stamp) history = {};
   if (history.events.empty() || history.events.back()->version.id < version) {
     Extend(history, ListFrom(history.events.empty() ? 0 : history.events.back()->version.id + 1),

@@ -15,11 +15,12 @@ inline constexpr const char* kErasedFeature = "erasedByTarn";
 
 class Log {
  public:
-  Log(StorePtr store, std::string location)
-      : store_(std::move(store)), location_(std::move(location)) {}
+  Log(StorePtr store, std::string location, int threads = 1)
+      : store_(std::move(store)), location_(std::move(location)), threads_(threads) {}
 
   ObjectStore& store() const { return *store_; }
   const std::string& location() const { return location_; }
+  int threads() const { return threads_; }
   std::string folder() const { return location_ + std::string(kLogFolder); }
   std::string CommitFile(int64_t version) const;
 
@@ -59,6 +60,7 @@ class Log {
 
   const StorePtr store_;
   const std::string location_;
+  const int threads_;
   std::mutex mutex_;
   Stamped latest_;
   SnapshotPtr earlier_;  // The last one that At gave.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tarn/base/error.h"
+#include "tarn/base/problems.h"
 #include "tarn/base/units.h"
 
 namespace tarn::delta {
@@ -55,7 +56,7 @@ std::vector<std::string> ObsoleteLogFiles(const Log& log, std::span<const Object
       // It is about to become the only way to its version.
       if (!below.empty() && !log.ReadCheckpoint(each->second).metadata) continue;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kCorrupt && error.kind() != ErrorKind::kNotFound) throw;
+      if (!IsDamage(error)) throw;
       continue;
     }
     return below | std::views::transform(&ObjectInfo::location) | std::ranges::to<std::vector>();

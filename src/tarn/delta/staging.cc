@@ -141,7 +141,7 @@ void DeltaTable::Perform(std::shared_ptr<const Step> step) {
   if (actions.erases())
     actions.info->parameters[std::string(parameter::kRetainedFrom)] =
         std::to_string(draft_.version());
-  draft_.Add(actions, name());
+  if (!step->change || step->change->kind != Change::kRead) draft_.Add(actions, name());
   steps_.push_back(std::move(step));
 }
 

@@ -55,6 +55,14 @@ void Mapping::Apply(duckdb::Vector* from, duckdb::Vector& to, size_t count) cons
     return duckdb::VectorOperations::DefaultCast(*from, to, count);
   }
   from->Flatten(count);
+  if (wraps) {
+    for (const auto& [child, output] :
+         std::views::zip(children, duckdb::StructVector::GetEntries(to))) {
+      child.Apply(from, *output, count);
+      output->Flatten(count);
+    }
+    return;
+  }
   const auto& valid = FlatVector::Validity(*from);
   if (to.GetType().id() == LogicalTypeId::STRUCT) {
     const auto& inputs = duckdb::StructVector::GetEntries(*from);
@@ -127,6 +135,9 @@ Mapping ColumnMapper::MapColumn(const Field& field, Columns& columns, size_t ind
                                 const NameMapping& names) {
   ParquetColumnSchema& column = columns[index];
   const auto& wanted = field.type.fields;
+  // Arrow gives no type to a column in which it has seen only nulls.
+  if (field.type.is_nested() && column.type.id() == LogicalTypeId::SQLNULL)
+    return {.constant = duckdb::Value(DuckType(field.type))};
   if ((field.type.is_nested() || column.type.IsNested()) &&
       column.type.id() != DuckType(field.type).id()) {
     throw Corrupt("column \"{}\" is stored as {}, not as {}", field.name, column.type.ToString(),
@@ -138,7 +149,7 @@ Mapping ColumnMapper::MapColumn(const Field& field, Columns& columns, size_t ind
       mapping.children.push_back(MapField(child, column.children, names));
     column.type = StructOf(column);
   } else if (field.type.id == TypeId::kList) {
-    mapping.children = {MapColumn(wanted[0], column.children, 0, NamesBelow(names, wanted[0].id))};
+    mapping.children = {MapElement(wanted[0], column, NamesBelow(names, wanted[0].id))};
     column.type = LogicalType::LIST(column.children[0].type);
   } else if (field.type.id == TypeId::kMap) {
     ParquetColumnSchema& entry = column.children[0];
@@ -152,6 +163,22 @@ Mapping ColumnMapper::MapColumn(const Field& field, Columns& columns, size_t ind
   } else if (DecodesAs(column, field.type)) {
     column.type = DuckType(field.type);
   }
+  return mapping;
+}
+
+// In an old list, a repeated group of one of these names is itself the element. If it has one
+// field, the reader takes that field for the element.
+Mapping ColumnMapper::MapElement(const Field& element, ParquetColumnSchema& list,
+                                 const NameMapping& names) {
+  const auto& stored = reader_.GetFileMetadata()->schema;
+  const size_t index = list.schema_index.GetIndex();
+  if (element.type.id != TypeId::kStruct || stored[index].num_children != 1 ||
+      (stored[index].name != "array" && !stored[index].name.ends_with("_tuple")))
+    return MapColumn(element, list.children, 0, names);
+  list.children[0].name = stored[index + 1].name;
+  Mapping mapping{.source = 0, .wraps = true};
+  for (const Field& child : element.type.fields)
+    mapping.children.push_back(MapField(child, list.children, names));
   return mapping;
 }
 

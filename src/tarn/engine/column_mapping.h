@@ -20,6 +20,7 @@ struct Mapping {
   std::optional<size_t> source;  // Without one, every row has `constant`.
   duckdb::Value constant = duckdb::Value();
   std::vector<Mapping> children;
+  bool wraps = false;  // The source is not the struct, but its only field.
 
   // `from` is the source, and is ignored for a constant.
   void Apply(duckdb::Vector* from, duckdb::Vector& to, size_t count) const;
@@ -40,6 +41,8 @@ class ColumnMapper {
   Columns::iterator Find(const Field& field, Columns& columns, const NameMapping& names) const;
   Mapping MapField(const Field& field, Columns& columns, const NameMapping& names);
   Mapping MapColumn(const Field& field, Columns& columns, size_t index, const NameMapping& names);
+  Mapping MapElement(const Field& element, duckdb::ParquetColumnSchema& list,
+                     const NameMapping& names);
   duckdb::Value Absent(const Field& field) const;
 
   duckdb::ParquetReader& reader_;

@@ -13,7 +13,9 @@ duckdb::Exception ToDuck(const Error& error) {
 
 Error ToError(const duckdb::ErrorData& error) {
   // DuckDB quotes the text that it was given, which is not what the user typed.
-  const std::string message = error.RawMessage().substr(0, error.RawMessage().find("\n\nLINE "));
+  const std::string message = error.RawMessage().substr(
+      0,
+      std::min(error.RawMessage().find("\n\nLINE "), error.RawMessage().find("\n\nStack Trace:")));
   const auto& extra = error.ExtraInfo();
   if (extra.contains("tarn_kind")) {
     return Error(static_cast<ErrorKind>(std::stoi(extra.at("tarn_kind"))), "{}", message)

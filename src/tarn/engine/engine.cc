@@ -18,6 +18,8 @@ Engine::Engine(Resources resources)
 
 Engine::~Engine() = default;
 
+int64_t Engine::bytes_scanned() const { return open_files_->bytes_read(); }
+
 duckdb::DuckDB& Engine::database() {
   std::call_once(started_, [&] {
     FromDuck([&] {

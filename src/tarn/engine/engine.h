@@ -24,6 +24,8 @@ class Engine {
   const Resources& resources() const { return resources_; }
   duckdb::DuckDB& database();
   OpenFiles& open_files() { return *open_files_; }
+  // From the files of tables, by all scans so far.
+  int64_t bytes_scanned() const;
   ScanRegistry& scans() { return *scans_; }
 
  private:

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "tarn/base/bytes.h"
-#include "tarn/base/error.h"
 #include "tarn/base/units.h"
 #include "tarn/engine/spill_file.h"
 

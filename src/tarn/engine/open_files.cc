@@ -39,6 +39,7 @@ class LentFileSystem final : public duckdb::FileSystem {
   void Read(FileHandle& handle, void* out, int64_t length, idx_t offset) override {
     ForDuck(
         [&] { handle.Cast<Handle>().reader->ReadAt(static_cast<int64_t>(offset), length, out); });
+    files_->NoteRead(length);
   }
   int64_t GetFileSize(FileHandle& handle) override { return handle.Cast<Handle>().reader->size(); }
   duckdb::timestamp_t GetLastModifiedTime(FileHandle&) override { return duckdb::timestamp_t(0); }

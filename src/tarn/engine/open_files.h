@@ -2,6 +2,7 @@
 // Thread-safe.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -18,7 +19,11 @@ class OpenFiles {
   std::string Lend(const std::shared_ptr<ObjectReader>& reader);
   std::shared_ptr<ObjectReader> Find(const std::string& name);
 
+  void NoteRead(int64_t bytes) { bytes_read_ += bytes; }
+  int64_t bytes_read() const { return bytes_read_; }
+
  private:
+  std::atomic<int64_t> bytes_read_ = 0;
   std::mutex mutex_;
   std::vector<std::weak_ptr<ObjectReader>> readers_;
 };

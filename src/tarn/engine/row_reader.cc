@@ -6,6 +6,7 @@
 #include "tarn/engine/duck_errors.h"
 #include "tarn/engine/duck_types.h"
 #include "tarn/engine/equality_join.h"
+#include "tarn/engine/exact_casts.h"
 #include "tarn/engine/task_reader.h"
 #include "tarn/engine/to_batch.h"
 
@@ -18,24 +19,6 @@ std::string ParquetCall(const std::string& path) {
   for (const char c : path)
     literal += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
   return fmt::format("read_parquet({}, hive_partitioning = false)", Quote(literal, '\''));
-}
-
-std::string ExactCast(const Field& stored, const Field& wanted) {
-  const std::string column = Quote(stored.name, '"');
-  const std::string from = DuckType(stored.type).ToString();
-  const std::string to = DuckType(wanted.type).ToString();
-  const std::string cast = fmt::format("TRY_CAST({} AS {})", column, to);
-  // Text has many spellings for a value, so for text it is enough that it converts.
-  const std::string lost =
-      stored.type.id == TypeId::kString || (stored.type.is_nested() && wanted.type.is_nested())
-          ? fmt::format("{} IS NOT NULL AND {} IS NULL", column, cast)
-          : fmt::format("TRY_CAST({} AS {}) IS DISTINCT FROM {}", cast, from, column);
-  if (from == to) return fmt::format("CAST({} AS {})", column, to);
-  return fmt::format(
-      "CASE WHEN {} THEN error(concat('row ', file_row_number + 1, {}, {}, {})) ELSE CAST({} AS "
-      "{}) END",
-      lost, Quote(fmt::format(": column \"{}\": ", stored.name), '\''), column + "::VARCHAR",
-      Quote(" does not fit the type " + ToString(wanted.type), '\''), column, to);
 }
 
 }  // namespace
@@ -83,18 +66,11 @@ std::vector<Field> DescribeParquet(Engine& engine, const std::string& path) {
 void ReadParquet(Engine& engine, const std::string& path, const std::vector<Field>& columns,
                  const BatchSink& sink) {
   const std::vector<Field> stored = DescribeParquet(engine, path);
-  std::vector<std::string> outputs;
-  for (const Field& column : columns) {
-    const Field* match = FindByName(stored, column.name);
-    outputs.push_back(match != nullptr
-                          ? ExactCast(*match, column)
-                          : fmt::format("CAST({} AS {})",
-                                        DuckValue(column.type, column.write_default).ToSQLString(),
-                                        DuckType(column.type).ToString()));
-  }
+  const std::string outputs =
+      ExactColumns(stored, columns, "concat('row ', file_row_number + 1, ': ')");
   duckdb::Connection connection(engine.database());
-  auto result = Checked(connection.SendQuery(
-      fmt::format("SELECT {} FROM {}", Join(outputs, ", "), ParquetCall(path))));
+  auto result =
+      Checked(connection.SendQuery(fmt::format("SELECT {} FROM {}", outputs, ParquetCall(path))));
   const BatchConverter converter(columns);
   while (const auto chunk = FromDuck([&] { return result->Fetch(); }))
     sink(converter.Convert(*chunk));

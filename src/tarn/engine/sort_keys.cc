@@ -8,7 +8,6 @@
 
 #include "tarn/base/bytes.h"
 #include "tarn/base/error.h"
-#include "tarn/base/overloaded.h"
 #include "tarn/parquet/arrow_io.h"
 
 namespace tarn {

@@ -28,7 +28,7 @@ void MoveAll(int64_t size, const Move& move) {
 
 SpillFile::SpillFile() {
   std::string path = std::filesystem::temp_directory_path() / "tarn-rows-XXXXXX";
-  descriptor_ = mkstemp(path.data());
+  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
   if (descriptor_ < 0)
     throw Error(ErrorKind::kUnavailable, "cannot create {}: {}", path,
                 std::generic_category().message(errno));

@@ -4,9 +4,6 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <unordered_map>
-#include <unordered_set>
 
 #include <duckdb.hpp>
 

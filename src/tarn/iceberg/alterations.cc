@@ -136,9 +136,9 @@ class Alterer {
       throw Invalid("\"{}\" of {} is a {}", change.name, name_.ToString(),
                     change.is_branch ? "tag" : "branch");
     }
-    Apply(update::SetSnapshotRef{change.name,
-                                 {change.snapshot.value(), change.is_branch, change.max_ref_age_ms,
-                                  change.max_snapshot_age_ms, change.min_snapshots}});
+    Apply(update::SetSnapshotRef{
+        change.name, SnapshotRef{change.snapshot.value(), change.is_branch, change.max_ref_age_ms,
+                                 change.max_snapshot_age_ms, change.min_snapshots}});
   }
 
   void operator()(const alter::DropRef& change) {

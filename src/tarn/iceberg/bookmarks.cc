@@ -34,9 +34,9 @@ std::optional<StoredBookmark> ParseBookmark(const Properties& properties, const 
   if (found == properties.end()) return std::nullopt;
   return Reading("the property " + key, [&] {
     const auto json = nlohmann::json::parse(found->second);
-    StoredBookmark stored{{json.at("topic-id"), ParseOffsets(json.at("offsets")),
-                           json.at("time-ms"),
-                           ParseOffsets(json.value("starts", nlohmann::json::object()))}};
+    StoredBookmark stored{Bookmark{json.at("topic-id"), ParseOffsets(json.at("offsets")),
+                                   json.at("time-ms"),
+                                   ParseOffsets(json.value("starts", nlohmann::json::object()))}};
     if (json.contains("snapshot-id")) {
       stored.snapshot = json["snapshot-id"].get<SnapshotId>();
       stored.sequence = json.at("sequence-number");
@@ -70,8 +70,6 @@ bool IsRolledBack(const TableMetadata& table, const StoredBookmark& stored) {
 
 }  // namespace
 
-std::string BookmarkKey(const std::string& source) { return std::string(kBookmarkPrefix) + source; }
-
 std::optional<Bookmark> ReadBookmark(const TableMetadata& table, const std::string& source) {
   auto stored = ParseBookmark(table.properties, BookmarkKey(source));
   if (!stored) return std::nullopt;
@@ -104,7 +102,8 @@ std::string MoveBookmark(const TableMetadata& table, const Advance& advance, Sna
   }
   if (snapshot != nullptr) {
     snapshot->summary[key] = BookmarkText({stored.bookmark});
-    snapshot->summary[std::string(kRecordsTaken)] = std::to_string(advance.records);
+    if (IsTopic(advance.source))
+      snapshot->summary[std::string(kRecordsTaken)] = std::to_string(advance.records);
   }
   return BookmarkText(stored);
 }

@@ -11,7 +11,6 @@
 
 namespace tarn::iceberg {
 
-std::string BookmarkKey(const std::string& source);
 std::optional<Bookmark> ReadBookmark(const TableMetadata& table, const std::string& source);
 // As Table::BookmarkOfRows.
 std::optional<Bookmark> BookmarkOfHead(const TableMetadata& table, const std::string& source);

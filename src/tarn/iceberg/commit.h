@@ -15,6 +15,11 @@ struct Provenance {
   bool read_only = false;
   std::string recorded_location;  // Where a moved table was written; empty if it was not moved.
   bool is_registered = false;
+  std::string catalog;  // The attached one that keeps it, if any.
+  int64_t deletion_delay_ms = 0;
+  bool has_lent_keys = false;  // Its files are read with keys from that catalog.
+
+  bool is_attached() const { return !catalog.empty(); }
 };
 
 // As Table::id.
@@ -34,7 +39,13 @@ class Committer {
   virtual std::vector<StoredMetadata> Commit(std::span<const TableCommit> commits) = 0;
 };
 
-inline Error ReadOnly(const TableName& name) {
+inline Error ReadOnlyCatalog(const std::string& catalog) {
+  return Error(ErrorKind::kDenied, "the catalog {} is read-only", catalog)
+      .Hint("attach it again with --writable --replace");
+}
+
+inline Error ReadOnly(const TableName& name, const Provenance& provenance) {
+  if (provenance.is_attached()) return ReadOnlyCatalog(provenance.catalog);
   return Error(ErrorKind::kDenied,
                "{} is read-only: it is registered, and another catalog may own it", name.ToString())
       .Hint("once nothing else commits to it, run `tarn register` again with --take-over");

@@ -6,6 +6,7 @@
 #include "tarn/base/calendar.h"
 #include "tarn/base/error.h"
 #include "tarn/iceberg/scan.h"
+#include "tarn/table/commit_errors.h"
 #include "tarn/table/pruning.h"
 
 namespace tarn::iceberg {
@@ -66,10 +67,7 @@ std::string Obstacle(const Change& change, const std::vector<DataFile>& touched,
 
 void CheckNoConflict(const Change& change, const TableName& name, const TableMetadata& read,
                      const TableMetadata& current, ManifestReader& reader) {
-  const auto refuse = [&](const std::string& reason) {
-    return Conflict("cannot commit to {}: {}", name.ToString(), reason)
-        .Hint("nothing was changed; run it again");
-  };
+  const auto refuse = [&](const std::string& reason) { return CommitRefused(name, reason); };
   const auto start = read.Head(change.branch);
   if (start && !current.Head(change.branch))
     throw refuse(fmt::format("branch \"{}\" was dropped", change.branch));

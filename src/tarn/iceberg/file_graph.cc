@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "tarn/base/error.h"
+#include "tarn/base/problems.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg/iceberg_table.h"
 #include "tarn/iceberg/manifest_writer.h"
@@ -170,7 +171,7 @@ class IcebergGraph final : public FileGraph {
     try {
       return ReadMetadata(*table_.store(), file).metadata;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kCorrupt) throw;
+      if (!IsDamage(error)) throw;
       return nullptr;
     }
   }

@@ -7,7 +7,6 @@
 #include "tarn/base/calendar.h"
 #include "tarn/base/error.h"
 #include "tarn/base/overloaded.h"
-#include "tarn/base/text.h"
 #include "tarn/iceberg/alterations.h"
 #include "tarn/iceberg/commit.h"
 #include "tarn/iceberg/conflicts.h"
@@ -18,6 +17,7 @@
 #include "tarn/iceberg/snapshot_writer.h"
 #include "tarn/storage/location.h"
 #include "tarn/storage/pending_files.h"
+#include "tarn/table/commit_errors.h"
 
 namespace tarn::iceberg {
 namespace {
@@ -98,6 +98,11 @@ std::vector<std::pair<std::string, std::string>> IcebergTable::Facts() const {
           {"metadata_location", base_.file}};
 }
 
+WriteRules IcebergTable::rules() const {
+  if (!home_->provenance.is_attached()) return {};
+  return {.commits_alone = true, .deletion_delay_ms = home_->provenance.deletion_delay_ms};
+}
+
 std::vector<Version> IcebergTable::versions() const {
   auto snapshots = metadata().snapshots;
   std::ranges::stable_sort(snapshots, {}, [](const auto& snapshot) {
@@ -173,7 +178,7 @@ bool IcebergTable::has_bookmarks() const {
 }
 
 void IcebergTable::RequireOwnership() const {
-  if (home_->provenance.read_only) throw ReadOnly(name());
+  if (home_->provenance.read_only) throw ReadOnly(name(), home_->provenance);
   const auto refuse_foreign = [&](const auto& layouts) {
     for (const auto& [id, layout] : layouts) {
       for (const auto& field : layout.fields) {
@@ -243,8 +248,11 @@ void IcebergTable::ApplyAdvance(const Advance& advance, Snapshot* snapshot) {
 }
 
 void IcebergTable::AddSnapshot(const StagedChange& staged) {
+  if (staged.change.kind == Change::kRead) return;
   const std::optional<Advance>& advance = staged.change.advance;
-  if (advance && staged.change.empty()) return ApplyAdvance(*advance, nullptr);
+  // Another catalog cannot be asked to check a property, so there a new snapshot guards the move.
+  if (advance && staged.change.empty() && !home_->provenance.is_attached())
+    return ApplyAdvance(*advance, nullptr);
   const std::string& branch = staged.change.branch;
   const auto old = metadata().refs.find(branch);
   SnapshotRef ref = old != metadata().refs.end() ? old->second : SnapshotRef();
@@ -270,8 +278,7 @@ TableCommit IcebergTable::ToCommit() const {
 void IcebergTable::CheckAgainst(const TableMetadata& current) const {
   const TableMetadata& read = *base_.metadata;
   const auto refuse = [&](std::string_view reason) {
-    return Conflict("cannot commit to {}: another commit {}", name().ToString(), reason)
-        .Hint("nothing was changed; run it again");
+    return CommitRefused(name(), fmt::format("another commit {}", reason));
   };
   if (current.uuid != read.uuid) throw refuse("dropped it and made a new table of that name");
   // Files and later steps refer to the ids that a step gave to columns and specs.
@@ -297,7 +304,7 @@ void IcebergTable::CheckAgainst(const TableMetadata& current) const {
       throw refuse(fmt::format("(snapshot {}) took the row ids that this transaction had used",
                                current.snapshots.back()->id));
     }
-    has_own_rows = true;
+    has_own_rows |= change.kind != Change::kRead;
   }
 }
 

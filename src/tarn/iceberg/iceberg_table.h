@@ -19,13 +19,13 @@ namespace tarn::iceberg {
 // Where a table is, and what all its versions in this process share.
 struct Home {
   Home(TableName name, std::string location, StorePtr store, std::shared_ptr<Clock> clock,
-       Provenance provenance = {})
+       Provenance provenance = {}, int threads = 1)
       : name(std::move(name)),
         location(std::move(location)),
         store(std::move(store)),
         clock(std::move(clock)),
         provenance(std::move(provenance)),
-        manifests(this->store),
+        manifests(this->store, threads),
         deletes(this->store) {}
 
   const TableName name;
@@ -59,7 +59,7 @@ class IcebergTable final : public Table {
   const NameMapping& name_mapping() const override { return name_mapping_; }
   const StorePtr& store() const override { return home_->store; }
   std::string_view format() const override { return kFormat; }
-  WriteRules rules() const override { return {}; }
+  WriteRules rules() const override;
   bool has_row_lineage() const override { return format_version() >= 3; }
   std::shared_ptr<const Schema> SchemaWith(FieldId field) const override {
     return metadata().SchemaWith(field);
@@ -85,6 +85,7 @@ class IcebergTable final : public Table {
 
   std::unique_ptr<FileGraph> files() const override { return GraphOf(*this); }
   std::string Locate(const std::string& path) const override;
+  std::string CopyTo(Mirror& mirror) const override;
   void RequireWritable() const override;
   TablePtr ForAnotherCommit() const override { return std::make_shared<IcebergTable>(*this); }
   std::string NewDataPath(const PartitionSpec& spec, const Values& partition) const override;

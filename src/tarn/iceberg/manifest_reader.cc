@@ -9,6 +9,7 @@
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
 #include "tarn/iceberg/manifest_schema.h"
+#include "tarn/table/pruning.h"
 #include "tarn/table/value_codec.h"
 
 namespace tarn::iceberg {
@@ -75,6 +76,30 @@ void ReadStats(Decoder& in, const Node& node, DataFile& file,
   });
 }
 
+// Like ReadStats, for the columns that `file` has already, and without `member` for none.
+template <typename T>
+bool GlanceAt(Decoder& in, const Node& node, DataFile& file,
+              std::optional<T> ColumnStats::* member) {
+  constexpr Node::Kind kValueKind = std::is_same_v<T, int64_t> ? Node::kLong : Node::kBytes;
+  in.Array(node, [&](const Node& pair) {
+    if (pair.fields.size() != 2) throw Corrupt("column statistics are not a map");
+    const Node& key = *pair.fields[0].type;
+    const Node& value = *pair.fields[1].type;
+    const int64_t field = key.kind == Node::kInt ? in.Long() : in.OptionalLong(key).value_or(-1);
+    const auto stats = std::ranges::find(file.stats, field, &ColumnStats::field);
+    if (member == nullptr || stats == file.stats.end()) {
+      if (value.kind != kValueKind) return in.Skip(value);
+      const int64_t number = in.Long();
+      if (kValueKind == Node::kBytes) in.Fixed(number);
+    } else if constexpr (kValueKind == Node::kLong) {
+      (*stats).*member = in.OptionalLong(value);
+    } else {
+      (*stats).*member = in.OptionalBytes(value);
+    }
+  });
+  return true;
+}
+
 bool ReadFileField(Decoder& in, const RecordField& field, const PartitionSpec& spec,
                    DataFile& file) {
   const Node& type = *field.type;
@@ -113,50 +138,119 @@ bool ReadFileField(Decoder& in, const RecordField& field, const PartitionSpec& s
   return true;
 }
 
-std::vector<ManifestEntry> ReadEntries(std::string_view bytes, const ManifestFile& manifest,
-                                       const PartitionSpec& spec) {
-  std::vector<ManifestEntry> entries;
-  std::optional<int64_t> next_row_id = manifest.first_row_id;
-  avro::ContainerReader(bytes).ForEach([&](Decoder& in, const Node& record) {
-    auto file = std::make_shared<DataFile>();
-    file->spec_id = spec.id;
-    file->partition.resize(spec.fields.size());
-    std::array<std::optional<int64_t>, kFileSequenceNumber + 1> numbers;
-    in.Record(record, [&](const RecordField& field) {
-      if (field.id < 0 || field.id > kFileSequenceNumber) return false;
-      if (field.id == kDataFile) {
-        in.Record(*field.type,
-                  [&](const RecordField& part) { return ReadFileField(in, part, spec, *file); });
-      } else {
-        numbers[*field.id] = in.OptionalLong(*field.type);
-      }
-      return true;
+using EntryNumbers = std::array<std::optional<int64_t>, kFileSequenceNumber + 1>;
+
+// `read_field` gets the fields of the entry's file, as in Decoder::Record.
+template <typename ReadField>
+EntryNumbers ReadEntry(Decoder& in, const Node& record, const ReadField& read_field) {
+  EntryNumbers numbers;
+  in.Record(record, [&](const RecordField& field) {
+    if (field.id < 0 || field.id > kFileSequenceNumber) return false;
+    if (field.id == kDataFile) {
+      in.Record(*field.type, read_field);
+    } else {
+      numbers[*field.id] = in.OptionalLong(*field.type);
+    }
+    return true;
+  });
+  if (numbers[kStatus] < 0 || numbers[kStatus] > 2) throw Corrupt("a manifest entry has no status");
+  return numbers;
+}
+
+// Decodes the entries of one manifest, in their order.
+class EntryDecoder {
+ public:
+  EntryDecoder(const ManifestFile& manifest, const PartitionSpec& spec)
+      : manifest_(manifest), spec_(spec), next_row_id_(manifest.first_row_id) {}
+
+  void ForEach(std::string_view bytes, const std::function<void(Decoder&, const Node&)>& read) {
+    int64_t count = 0;
+    avro::ContainerReader(bytes).ForEach([&](Decoder& in, const Node& record) {
+      read(in, record);
+      ++count;
     });
-    if (numbers[kStatus] < 0 || numbers[kStatus] > 2 || file->path.empty()) {
-      throw Corrupt("a manifest entry has no status or no path");
-    }
+    if (count < manifest_.live_files() && std::ssize(bytes) < manifest_.length)
+      throw Corrupt("the manifest is cut short");
+  }
+
+  ManifestEntry Whole(Decoder& in, const Node& record) {
+    auto file = std::make_shared<DataFile>();
+    file->spec_id = spec_.id;
+    file->partition.resize(spec_.fields.size());
+    file->stats.reserve(columns_);
+    const EntryNumbers numbers = ReadEntry(in, record, [&](const RecordField& field) {
+      return ReadFileField(in, field, spec_, *file);
+    });
+    if (file->path.empty()) throw Corrupt("a manifest entry has no path");
     const auto status = static_cast<Status>(*numbers[kStatus]);
-    file->added_by = numbers[kSnapshotId].value_or(manifest.added_by);
-    file->sequence = numbers[kSequenceNumber].value_or(manifest.sequence);
+    file->added_by = numbers[kSnapshotId].value_or(manifest_.added_by);
+    file->sequence = numbers[kSequenceNumber].value_or(manifest_.sequence);
     file->file_sequence = numbers[kFileSequenceNumber];
-    if (!file->file_sequence && (status == Status::kAdded || manifest.sequence == 0)) {
-      file->file_sequence = manifest.sequence;
+    if (!file->file_sequence && (status == Status::kAdded || manifest_.sequence == 0)) {
+      file->file_sequence = manifest_.sequence;
     }
-    if (next_row_id && !file->first_row_id && status != Status::kDeleted) {
-      file->first_row_id = std::exchange(*next_row_id, *next_row_id + file->rows);
-    }
+    if (status != Status::kDeleted) InheritRowIds(*file);
     // Offsets that cannot be right would make readers skip rows.
     if (!std::ranges::is_sorted(file->split_offsets) ||
         (!file->split_offsets.empty() && file->split_offsets.back() >= file->size)) {
       file->split_offsets.clear();
     }
     file->stats.shrink_to_fit();
-    entries.push_back({status, file->added_by, std::move(file)});
-  });
-  if (std::ssize(entries) < manifest.live_files() && std::ssize(bytes) < manifest.length) {
-    throw Corrupt("the manifest is cut short");
+    columns_ = file->stats.size();
+    return {status, file->added_by, std::move(file)};
   }
-  return entries;
+
+  // Reads into `file` what a filter on the columns that it has statistics for can test. False if
+  // the entry is not live.
+  bool Glance(Decoder& in, const Node& record, DataFile& file) const {
+    for (ColumnStats& stats : file.stats) stats = {stats.field};
+    file.first_row_id.reset();
+    return ReadEntry(in, record, [&](const RecordField& field) {
+             switch (field.id.value_or(-1)) {
+               case kValueCounts: return GlanceAt(in, *field.type, file, &ColumnStats::values);
+               case kNullCounts: return GlanceAt(in, *field.type, file, &ColumnStats::nulls);
+               case kNanCounts: return GlanceAt(in, *field.type, file, &ColumnStats::nans);
+               case kLowerBounds: return GlanceAt(in, *field.type, file, &ColumnStats::lower);
+               case kUpperBounds: return GlanceAt(in, *field.type, file, &ColumnStats::upper);
+               case kColumnSizes: return GlanceAt<int64_t>(in, *field.type, file, nullptr);
+               case kContent:
+               case kPartition:
+               case kRecordCount:
+               case kFileSize:
+               case kFirstRowId: return ReadFileField(in, field, spec_, file);
+               default: return false;
+             }
+           })[kStatus] != std::to_underlying(Status::kDeleted);
+  }
+
+  // Every live file has to pass through here or through Whole.
+  void InheritRowIds(DataFile& file) {
+    if (!next_row_id_ || file.first_row_id) return;
+    file.first_row_id = next_row_id_;
+    if (__builtin_add_overflow(*file.first_row_id, file.rows, &*next_row_id_))
+      throw Corrupt("its row ids are out of range");
+  }
+
+ private:
+  const ManifestFile& manifest_;
+  const PartitionSpec& spec_;
+  std::optional<int64_t> next_row_id_;
+  size_t columns_ = 0;  // Of the last file.
+};
+
+void AddTestedColumns(const Predicate& filter, DataFile& file) {
+  if (filter.field != 0) file.StatsFor(filter.field);
+  for (const Predicate& child : filter.children) AddTestedColumns(child, file);
+}
+
+void Count(const DataFile& file, Selection& selection) {
+  ++selection.total_files;
+  if (__builtin_add_overflow(selection.total_bytes, file.size, &selection.total_bytes))
+    throw Corrupt("its file sizes are out of range");
+}
+
+bool IsSelected(const DataFile& file, const Predicate& filter, const PartitionSpec& spec) {
+  return file.content != Content::kData || MightMatch(filter, file, spec);
 }
 
 PartitionSummary ReadSummary(Decoder& in, const Node& record) {
@@ -222,12 +316,14 @@ std::vector<ManifestFile> ManifestReader::List(const Snapshot& snapshot) const {
   if (snapshot.extras.contains("key-id")) throw Unsupported("encrypted tables are not supported");
   Reading(snapshot.manifest_list, [&] {
     const std::string bytes = store_->Get(snapshot.manifest_list);
-    avro::ContainerReader(bytes).ForEach([&](Decoder& in, const Node& record) {
+    const avro::ContainerReader list(bytes);
+    list.ForEach([&](Decoder& in, const Node& record) {
       ManifestFile& manifest = manifests.emplace_back();
       in.Record(record,
                 [&](const RecordField& field) { return ReadListField(in, field, manifest); });
     });
-    if (manifests.empty() && GetText(snapshot.summary, "added-data-files", "0") != "0") {
+    if (std::ssize(manifests) < GetNumber(list.header(), kManifestCountKey, 0) ||
+        (manifests.empty() && GetText(snapshot.summary, "added-data-files", "0") != "0")) {
       throw Corrupt("the manifest list is cut short");
     }
   });
@@ -244,8 +340,12 @@ Entries ManifestReader::Read(const ManifestFile& manifest, const TableMetadata& 
   }
   if (manifest.key_metadata) throw Unsupported("encrypted tables are not supported");
   const Entries entries = Reading(manifest.path, [&] {
-    return std::make_shared<std::vector<ManifestEntry>>(
-        ReadEntries(store_->Get(manifest.path), manifest, table.Spec(manifest.spec_id)));
+    auto all = std::make_shared<std::vector<ManifestEntry>>();
+    EntryDecoder decoder(manifest, table.Spec(manifest.spec_id));
+    decoder.ForEach(store_->Get(manifest.path), [&](Decoder& in, const Node& record) {
+      all->push_back(decoder.Whole(in, record));
+    });
+    return all;
   });
   const std::scoped_lock lock(mutex_);
   if (cached_bytes_ > 64 * kMiB) {
@@ -256,6 +356,37 @@ Entries ManifestReader::Read(const ManifestFile& manifest, const TableMetadata& 
     cached_bytes_ += sizeof(DataFile) + entry.file->stats.size() * sizeof(ColumnStats);
   }
   return cache_[key] = entries;
+}
+
+Selection ManifestReader::Select(const ManifestFile& manifest, const TableMetadata& table,
+                                 const Predicate& filter) {
+  // A smaller one is decoded whole and kept, since a commit may need it next.
+  constexpr int64_t kLargeFiles = 1000;
+  const PartitionSpec& spec = table.Spec(manifest.spec_id);
+  Selection selection;
+  DataFile glanced{.partition = Values(spec.fields.size())};
+  AddTestedColumns(filter, glanced);
+  Reading(manifest.path, [&] {
+    if (glanced.stats.empty() || manifest.has_deletes || manifest.key_metadata ||
+        manifest.live_files() < kLargeFiles) {
+      for (const Entries entries = Read(manifest, table); const ManifestEntry& entry : *entries) {
+        if (!entry.is_live()) continue;
+        if (entry.file->content == Content::kData) Count(*entry.file, selection);
+        if (IsSelected(*entry.file, filter, spec)) selection.files.push_back(entry.file);
+      }
+      return;
+    }
+    EntryDecoder decoder(manifest, spec);
+    decoder.ForEach(store_->Get(manifest.path), [&](Decoder& in, const Node& record) {
+      Decoder again = in;
+      if (!decoder.Glance(in, record, glanced)) return;
+      if (glanced.content == Content::kData) Count(glanced, selection);
+      IsSelected(glanced, filter, spec)
+          ? selection.files.push_back(decoder.Whole(again, record).file)
+          : decoder.InheritRowIds(glanced);
+    });
+  });
+  return selection;
 }
 
 }  // namespace tarn::iceberg

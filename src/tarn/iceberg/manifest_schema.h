@@ -7,6 +7,9 @@
 
 namespace tarn::iceberg {
 
+// In the header of Tarn's manifest lists, since nothing else shows a cut between two blocks.
+inline constexpr const char* kManifestCountKey = "tarn.manifests";
+
 // The field ids that the specification gives their members.
 namespace id {
 enum : FieldId {

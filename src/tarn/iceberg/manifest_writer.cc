@@ -173,6 +173,7 @@ std::string ManifestWriter::WriteList(std::span<const ManifestFile> manifests) {
       {"snapshot-id", std::to_string(snapshot_.id)},
       {"parent-snapshot-id", snapshot_.parent ? std::to_string(*snapshot_.parent) : "null"},
       {"sequence-number", std::to_string(snapshot_.sequence)},
+      {kManifestCountKey, std::to_string(manifests.size())},
       {"format-version", std::to_string(table_.format_version)}};
   if (snapshot_.first_row_id) header["first-row-id"] = std::to_string(*snapshot_.first_row_id);
   avro::ContainerWriter list(ManifestListSchema(table_.format_version), std::move(header));

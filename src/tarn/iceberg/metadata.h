@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,24 @@ inline constexpr FieldId kFirstPartitionFieldId = 1000;
 
 // Members of a JSON object that Tarn has no use for, as JSON text. They are written back unchanged.
 using Extras = std::map<std::string, std::string>;
+
+// Text that is made at most once. A copy starts without it, since its owner may then be changed.
+class TextMemo {
+ public:
+  TextMemo() = default;
+  TextMemo(const TextMemo&) noexcept {}
+  TextMemo& operator=(const TextMemo&) = delete;
+
+  template <typename Make>
+  const std::string& Get(const Make& make) const {
+    std::call_once(made_, [&] { text_ = make(); });
+    return text_;
+  }
+
+ private:
+  mutable std::once_flag made_;
+  mutable std::string text_;
+};
 
 struct Snapshot {
   SnapshotId id = 0;
@@ -27,6 +46,7 @@ struct Snapshot {
   std::optional<int64_t> first_row_id;
   std::optional<int64_t> added_rows;
   Extras extras;
+  TextMemo json;  // Each commit writes all snapshots again.
 
   std::string operation() const { return GetText(summary, "operation", "append"); }
 };

@@ -12,18 +12,6 @@
 namespace tarn::iceberg {
 namespace {
 
-Json SnapshotJson(const Snapshot& snapshot, int format_version) {
-  Json json = {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.timestamp_ms}};
-  if (format_version > 1) json["sequence-number"] = snapshot.sequence;
-  if (!snapshot.manifest_list.empty()) json["manifest-list"] = snapshot.manifest_list;
-  if (!snapshot.summary.empty()) json["summary"] = snapshot.summary;
-  SetIfPresent(json, "parent-snapshot-id", snapshot.parent);
-  SetIfPresent(json, "schema-id", snapshot.schema_id);
-  SetIfPresent(json, "first-row-id", snapshot.first_row_id);
-  SetIfPresent(json, "added-rows", snapshot.added_rows);
-  return WithExtras(std::move(json), snapshot.extras);
-}
-
 // Version 1 may have a single schema and spec instead of lists.
 void ParseLayout(const Json& json, TableMetadata& table) {
   const bool has_schemas = json.contains("schemas");
@@ -175,18 +163,44 @@ Snapshot ParseSnapshot(const Json& json) {
   return snapshot;
 }
 
+Json SnapshotJson(const Snapshot& snapshot, int format_version) {
+  Json json = {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.timestamp_ms}};
+  if (format_version > 1) json["sequence-number"] = snapshot.sequence;
+  if (!snapshot.manifest_list.empty()) json["manifest-list"] = snapshot.manifest_list;
+  if (!snapshot.summary.empty()) json["summary"] = snapshot.summary;
+  SetIfPresent(json, "parent-snapshot-id", snapshot.parent);
+  SetIfPresent(json, "schema-id", snapshot.schema_id);
+  SetIfPresent(json, "first-row-id", snapshot.first_row_id);
+  SetIfPresent(json, "added-rows", snapshot.added_rows);
+  return WithExtras(std::move(json), snapshot.extras);
+}
+
+Json RefJson(const SnapshotRef& ref) {
+  Json json = {{"snapshot-id", ref.snapshot}, {"type", ref.is_branch ? "branch" : "tag"}};
+  SetIfPresent(json, "max-ref-age-ms", ref.max_ref_age_ms);
+  SetIfPresent(json, "max-snapshot-age-ms", ref.max_snapshot_age_ms);
+  SetIfPresent(json, "min-snapshots-to-keep", ref.min_snapshots);
+  return json;
+}
+
 SnapshotRef ParseRef(const Json& json) {
   return {json.at("snapshot-id"), json.at("type") == "branch",
           Optional<int64_t>(json, "max-ref-age-ms"), Optional<int64_t>(json, "max-snapshot-age-ms"),
           Optional<int64_t>(json, "min-snapshots-to-keep")};
 }
 
+StoredMetadata MetadataFromText(std::string text, const std::string& file) {
+  return Reading(file, [&] {
+    auto metadata = std::make_shared<TableMetadata>(ParseMetadata(ParseJson(text)));
+    return StoredMetadata{std::move(metadata), file,
+                          std::make_shared<std::string>(std::move(text))};
+  });
+}
+
 StoredMetadata ReadMetadata(ObjectStore& store, const std::string& file) {
   return Reading(file, [&] {
-    auto text = std::make_shared<std::string>(store.Get(file));
-    if (IsGzip(*text)) *text = Gunzip(*text);
-    return StoredMetadata{std::make_shared<TableMetadata>(ParseMetadata(ParseJson(*text))), file,
-                          text};
+    std::string text = store.Get(file);
+    return MetadataFromText(IsGzip(text) ? Gunzip(text) : std::move(text), file);
   });
 }
 
@@ -203,7 +217,7 @@ std::string ToJsonText(const TableMetadata& table) {
                {"default-sort-order-id", table.default_sort_order_id},
                {"properties", table.properties},
                {"refs", Json::object()}};
-  for (const char* key : {"snapshots", "snapshot-log", "metadata-log"}) json[key] = Json::array();
+  json["metadata-log"] = Json::array();
   if (table.format_version > 1) {
     json["last-sequence-number"] = table.last_sequence;
   } else {
@@ -217,24 +231,33 @@ std::string ToJsonText(const TableMetadata& table) {
   for (const auto& [id, spec] : table.specs)
     json["partition-specs"].push_back({{"spec-id", id}, {"fields", ToJson(spec)}});
   for (const auto& [id, order] : table.sort_orders) json["sort-orders"].push_back(ToJson(order));
-  for (const auto& snapshot : table.snapshots)
-    json["snapshots"].push_back(SnapshotJson(*snapshot, table.format_version));
-  for (const auto& [name, ref] : table.refs) {
-    Json& member = json["refs"][name] = {{"snapshot-id", ref.snapshot},
-                                         {"type", ref.is_branch ? "branch" : "tag"}};
-    SetIfPresent(member, "max-ref-age-ms", ref.max_ref_age_ms);
-    SetIfPresent(member, "max-snapshot-age-ms", ref.max_snapshot_age_ms);
-    SetIfPresent(member, "min-snapshots-to-keep", ref.min_snapshots);
-  }
-  for (const auto& entry : table.snapshot_log) {
-    json["snapshot-log"].push_back(
-        {{"timestamp-ms", entry.timestamp_ms}, {"snapshot-id", entry.snapshot}});
-  }
+  for (const auto& [name, ref] : table.refs) json["refs"][name] = RefJson(ref);
   for (const auto& entry : table.metadata_log) {
     json["metadata-log"].push_back(
         {{"timestamp-ms", entry.timestamp_ms}, {"metadata-file", entry.file}});
   }
-  return WithExtras(std::move(json), table.extras).dump();
+  // What grows with the history is added as text, which takes a small part of the time.
+  std::string text = WithExtras(std::move(json), table.extras).dump();
+  text.pop_back();
+  const auto add_list = [&](std::string_view key, const auto& items, const auto& add_item) {
+    text += fmt::format(R"(,"{}":[)", key);
+    for (const auto& item : items) {
+      if (text.back() != '[') text += ',';
+      add_item(item);
+    }
+    text += ']';
+  };
+  text.reserve(text.size() + 800 * table.snapshots.size());
+  add_list("snapshots", table.snapshots, [&](const auto& snapshot) {
+    const auto dump = [&] { return SnapshotJson(*snapshot, table.format_version).dump(); };
+    table.format_version > 1 ? text += snapshot->json.Get(dump) : text += dump();
+  });
+  add_list("snapshot-log", table.snapshot_log, [&](const SnapshotLogEntry& entry) {
+    text.append(R"({"snapshot-id":)").append(fmt::format_int(entry.snapshot).c_str());
+    text.append(R"(,"timestamp-ms":)").append(fmt::format_int(entry.timestamp_ms).c_str()) += '}';
+  });
+  text += '}';
+  return text;
 }
 
 std::string MetadataFolder(const Properties& properties, const std::string& location) {

@@ -10,6 +10,8 @@ namespace tarn::iceberg {
 
 // The file may be gzipped.
 StoredMetadata ReadMetadata(ObjectStore& store, const std::string& file);
+// For the contents of `file` that came another way.
+StoredMetadata MetadataFromText(std::string text, const std::string& file);
 
 std::string ToJsonText(const TableMetadata& metadata);
 

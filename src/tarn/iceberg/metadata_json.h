@@ -11,6 +11,8 @@ Json WithExtras(Json json, const Extras& extras);
 
 Properties ParseProperties(const Json& json);
 Snapshot ParseSnapshot(const Json& json);
+Json SnapshotJson(const Snapshot& snapshot, int format_version);
+Json RefJson(const SnapshotRef& ref);
 SnapshotRef ParseRef(const Json& json);
 ViewVersion ParseViewVersion(const Json& json);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "tarn/iceberg/manifest_copy.h"
 #include "tarn/storage/object_store.h"
 #include "tarn/table/table.h"
 
@@ -30,5 +31,12 @@ class PositionDeleteReader {
 void WritePositionDeletes(const Table& table, bool as_vectors,
                           std::span<const RowDeletion> deletions, ObjectStore& files,
                           Change& change);
+
+// Writes a Parquet file of position deletes again, with its own path and those in it moved.
+void CopyPositionDeletes(ObjectStore& from, const DataFile& deletes, const PathMap& move,
+                         ObjectStore& to);
+
+// The least and the greatest path in such a file.
+std::pair<std::string, std::string> RangeOfTargets(ObjectStore& store, const std::string& path);
 
 }  // namespace tarn::iceberg

@@ -5,12 +5,19 @@
 #include "tarn/base/bytes.h"
 #include "tarn/base/deflate.h"
 #include "tarn/base/error.h"
+#include "tarn/iceberg/schema_json.h"
 
 namespace tarn::iceberg {
 namespace {
 
 constexpr std::string_view kFileMagic = "PFA1";
 constexpr std::string_view kVectorMagic = "\xd1\xd3\x39\x64";
+
+void AppendFooter(std::string& bytes, const nlohmann::json& contents) {
+  const std::string footer = contents.dump();
+  bytes.append(kFileMagic).append(footer).append(LittleBytes(static_cast<uint32_t>(footer.size())));
+  bytes.append(LittleBytes(uint32_t{0})).append(kFileMagic);
+}
 
 }  // namespace
 
@@ -58,10 +65,7 @@ std::vector<FilePtr> WriteDeletionVectors(ObjectStore& store, const std::string&
                        {"cardinality", std::to_string(positions.size())}}}});
     bytes += blob;
   }
-  const std::string footer =
-      nlohmann::json{{"blobs", blobs}, {"properties", {{"created-by", "Tarn"}}}}.dump();
-  bytes.append(kFileMagic).append(footer).append(LittleBytes(static_cast<uint32_t>(footer.size())));
-  bytes.append(LittleBytes(uint32_t{0})).append(kFileMagic);
+  AppendFooter(bytes, {{"blobs", blobs}, {"properties", {{"created-by", "Tarn"}}}});
   store.Put(path, bytes);
 
   std::vector<FilePtr> files;
@@ -70,6 +74,25 @@ std::vector<FilePtr> WriteDeletionVectors(ObjectStore& store, const std::string&
     files.push_back(std::make_shared<DataFile>(std::move(vector)));
   }
   return files;
+}
+
+std::string WithMovedTargets(std::string bytes, const PathMap& move) {
+  constexpr size_t kTail = 12;  // The footer's length, the flags and the magic.
+  if (bytes.size() < kTail + 8 || !bytes.starts_with(kFileMagic) || !bytes.ends_with(kFileMagic))
+    return bytes;
+  const size_t end = bytes.size() - kTail;
+  const size_t length = LoadLittle<uint32_t>(&bytes[end]);
+  if (length > end - 8) throw Corrupt("the Puffin footer is longer than the file");
+  if (LoadLittle<uint32_t>(&bytes[end + 4]) != 0)
+    throw Unsupported("a compressed Puffin footer is not supported");
+  Json footer = ParseJson(std::string_view(bytes).substr(end - length, length));
+  for (Json& blob : footer["blobs"]) {
+    if (const Json::json_pointer target("/properties/referenced-data-file"); blob.contains(target))
+      blob[target] = move(blob[target]);
+  }
+  bytes.resize(end - length - kFileMagic.size());
+  AppendFooter(bytes, footer);
+  return bytes;
 }
 
 }  // namespace tarn::iceberg

@@ -5,6 +5,7 @@
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/table/change.h"
+#include "tarn/table/commit_errors.h"
 
 namespace tarn::iceberg {
 namespace {
@@ -54,7 +55,7 @@ std::vector<Requirement> RequirementsFor(const TableMetadata* base,
       require(Requirement::kRefSnapshotId, set->name);
     if (const auto* set = std::get_if<update::SetProperties>(&update)) {
       for (const auto& [key, value] : set->updates) {
-        if (!key.starts_with(kBookmarkPrefix)) continue;
+        if (!key.starts_with(kBookmarkPrefix) && !key.starts_with(kProgressPrefix)) continue;
         requirements.push_back(
             {Requirement::kProperty, key, {}, GetText(base->properties, key, "")});
         require(Requirement::kRefSnapshotId, std::string(kMainBranch));
@@ -78,8 +79,7 @@ void CheckRequirements(const TableCommit& commit, const TableMetadata* current) 
     if (current != nullptr) throw Error(ErrorKind::kAlreadyExists, "table {} already exists", name);
     return;
   }
-  if (current == nullptr)
-    throw NotFound("table {} does not exist any more: it was dropped or renamed", name);
+  if (current == nullptr) throw TableGone(commit.name);
   for (const Requirement& requirement : commit.requirements) {
     if (requirement.kind == Requirement::kTableUuid
             ? !EqualsIgnoreCase(current->uuid, requirement.text)

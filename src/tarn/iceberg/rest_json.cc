@@ -67,7 +67,7 @@ std::optional<Variant> ParseSharedUpdate(const std::string& action, const Json& 
 }
 
 update::ChangeListed SetListed(const char* list, const char* member, const Json& item) {
-  return update::ChangeListed{{list, member, item.at(member).dump()}, item.dump()};
+  return update::ChangeListed{ListedItem{list, member, item.at(member).dump()}, item.dump()};
 }
 
 Update SetStatistics(const char* list, const Json& json) {
@@ -80,7 +80,7 @@ Update SetStatistics(const char* list, const Json& json) {
 }
 
 Update RemoveListed(const char* list, const char* member, const Json& json) {
-  return update::ChangeListed{{list, member, json.at(member).dump()}};
+  return update::ChangeListed{ListedItem{list, member, json.at(member).dump()}};
 }
 
 Update ParseUpdate(const Json& json) {

@@ -168,8 +168,14 @@ Json RestScan::FileJson(const DataFile& file) const {
                {"file-path", file.path},     {"file-format", Lower(file.format)},
                {"partition", Json::array()}, {"file-size-in-bytes", file.size},
                {"record-count", file.rows}};
-  for (const auto& [field, value] : std::views::zip(specs_.at(file.spec_id).fields, file.partition))
+  for (const auto& [field, value] :
+       std::views::zip(specs_.at(file.spec_id).fields, file.partition)) {
+    if (const auto* number = std::get_if<double>(&value); number && !std::isfinite(*number))
+      throw Unsupported("cannot send a plan with the partition {}={}: JSON has no such number",
+                        field.name, *number)
+          .Hint("let the engine plan this table itself");
     json["partition"].push_back(ValueJson(field.result_type(), value));
+  }
   if (file.key_metadata) json["key-metadata"] = Upper(ToHex(*file.key_metadata));
   if (!file.split_offsets.empty()) json["split-offsets"] = file.split_offsets;
   if (!file.equality_ids.empty()) json["equality-ids"] = file.equality_ids;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tarn/base/resources.h"
 #include "tarn/base/text.h"
 #include "tarn/table/pruning.h"
 
@@ -94,27 +95,30 @@ std::vector<FilePtr> DeleteIndex::For(const DataFile& data) const {
 ScanPlan PlanScan(ManifestReader& reader, const TableMetadata& table, const Snapshot& snapshot,
                   const Predicate& filter) {
   ScanPlan plan;
-  DeleteIndex deletes(table);
+  std::vector<ManifestFile> wanted;
+  int64_t entries = 0;
   bool skipped = false;
-  for (const ManifestFile& manifest : reader.List(snapshot)) {
-    if (manifest.live_files() == 0) continue;
-    const PartitionSpec& spec = table.Spec(manifest.spec_id);
-    if (!MightHoldMatches(manifest, spec, filter)) {
+  for (ManifestFile& manifest : reader.List(snapshot)) {
+    const std::optional<int64_t> files = manifest.live_files();
+    if (files == 0) continue;
+    if (MightHoldMatches(manifest, table.Spec(manifest.spec_id), filter)) {
+      entries += files.value_or(0);
+      wanted.push_back(std::move(manifest));
+    } else {
       skipped = true;
-      if (!manifest.has_deletes) plan.total_files += manifest.live_files().value_or(0);
-      continue;
+      if (!manifest.has_deletes) plan.total_files += files.value_or(0);
     }
-    for (const Entries entries = reader.Read(manifest, table);
-         const ManifestEntry& entry : *entries) {
-      if (!entry.is_live()) continue;
-      if (entry.file->content != Content::kData) {
-        deletes.Add(entry.file);
-        continue;
-      }
-      ++plan.total_files;
-      plan.total_bytes += entry.file->size;
-      if (MightMatch(filter, *entry.file, spec)) plan.tasks.push_back({entry.file});
-    }
+  }
+  std::vector<Selection> selections(wanted.size());
+  const bool is_worth_threads = entries > 2000 || wanted.size() > 8;
+  ParallelFor(wanted.size(), is_worth_threads ? reader.threads() : 1,
+              [&](size_t i) { selections[i] = reader.Select(wanted[i], table, filter); });
+  DeleteIndex deletes(table);
+  for (const Selection& selection : selections) {
+    plan.total_files += selection.total_files;
+    plan.total_bytes += selection.total_bytes;
+    for (const FilePtr& file : selection.files)
+      file->content == Content::kData ? plan.tasks.push_back({file}) : deletes.Add(file);
   }
   if (skipped) {
     plan.total_bytes = ParseNumber<int64_t>(GetText(snapshot.summary, "total-files-size", ""))

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tarn/base/error.h"
+#include "tarn/base/overloaded.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg/schema_json.h"
 
@@ -92,6 +93,27 @@ void Draft::Apply(Update update, int64_t now_ms) {
   now_ms_ = now_ms;
   std::visit([this](const auto& each) { Do(each); }, update);
   updates_.push_back(std::move(update));
+}
+
+Update Draft::LastResolved() const {
+  using namespace update;
+  const Overloaded resolve{
+      [&](const AddSchema&) -> Update {
+        return AddSchema{metadata_.schemas.at(last_schema_), metadata_.last_column_id};
+      },
+      [&](const AddSpec&) -> Update { return AddSpec{metadata_.specs.at(last_spec_)}; },
+      [&](const AddSortOrder&) -> Update {
+        return AddSortOrder{metadata_.sort_orders.at(last_order_)};
+      },
+      [&](const SetCurrentSchema&) -> Update {
+        return SetCurrentSchema{metadata_.current_schema_id};
+      },
+      [&](const SetDefaultSpec&) -> Update { return SetDefaultSpec{metadata_.default_spec_id}; },
+      [&](const SetDefaultSortOrder&) -> Update {
+        return SetDefaultSortOrder{metadata_.default_sort_order_id};
+      },
+      [](const auto& other) -> Update { return other; }};
+  return std::visit(resolve, updates_.back());
 }
 
 void Draft::Do(const update::AssignUuid& u) {

@@ -100,6 +100,10 @@ class Draft {
   // Throws kConflict for a snapshot that was made for older metadata.
   void Apply(Update update, int64_t now_ms);
 
+  // The update that was applied last, with the ids that it was given in place of those it asked
+  // for.
+  Update LastResolved() const;
+
   // Throws kConflict if a ref points at a snapshot that the updates have removed.
   void RequireRefsHold() const;
 

@@ -105,7 +105,8 @@ View CurrentOf(const ViewMetadata& view) {
   const ViewVersion& version = view.versions.at(view.current_version);
   View current{.default_namespace = Join(version.default_namespace, "."),
                .columns = view.schemas.at(version.schema_id).fields,
-               .properties = view.properties};
+               .properties = view.properties,
+               .summary = version.summary};
   for (const ViewRepresentation& form : version.representations) {
     if (current.sql.empty() || form.dialect == kDialect) current.sql = form.sql;
   }
@@ -117,14 +118,18 @@ std::vector<ViewUpdate> UpdatesFor(const View& view, int64_t now_ms) {
   auto schema = std::make_shared<Schema>(0, view.columns);
   FieldId last_id = 0;
   AssignFieldIds(schema->fields, last_id);
-  const Json form = {{"type", "sql"}, {"sql", view.sql}, {"dialect", kDialect}};
-  return {
-      update::AddSchema{std::move(schema)},
-      update::AddViewVersion{{.timestamp_ms = now_ms,
-                              .summary = {{"engine-name", "tarn"}},
-                              .representations = {{std::string(kDialect), view.sql, form.dump()}},
-                              .default_namespace = Split(view.default_namespace, '.')}},
-      update::SetCurrentViewVersion{}, update::SetProperties{view.properties}};
+  ViewVersion version{.timestamp_ms = now_ms,
+                      .summary = view.summary,
+                      .default_namespace = Split(view.default_namespace, '.')};
+  version.summary["engine-name"] = "tarn";
+  const auto add = [&](const std::string& dialect, const std::string& sql) {
+    version.representations.push_back(
+        {dialect, sql, Json{{"type", "sql"}, {"sql", sql}, {"dialect", dialect}}.dump()});
+  };
+  add(std::string(kDialect), view.sql);
+  for (const auto& [dialect, sql] : view.translations) add(dialect, sql);
+  return {update::AddSchema{std::move(schema)}, update::AddViewVersion{std::move(version)},
+          update::SetCurrentViewVersion{}, update::SetProperties{view.properties}};
 }
 
 }  // namespace tarn::iceberg

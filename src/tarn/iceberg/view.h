@@ -66,6 +66,8 @@ struct View {
   std::string default_namespace;  // Where names without a namespace are looked up.
   std::vector<Field> columns;
   Properties properties;
+  Properties translations;  // The same query, by the dialects of other engines.
+  Properties summary;
 };
 
 // Prefers Tarn's own dialect, and otherwise takes the first SQL that the view has.

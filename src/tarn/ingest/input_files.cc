@@ -28,17 +28,11 @@ std::optional<size_t> OnlyWay(const std::array<bool, 2>& shown) {
   return shown[0] == shown[1] ? std::nullopt : std::optional<size_t>(shown[1]);
 }
 
-InputFormat FormatOf(const std::string& path, std::string_view head) {
-  std::string name = Lower(path);
-  for (const char* suffix : {".gz", ".zst", ".bz2", ".lz4"}) {
-    if (name.ends_with(suffix)) name.erase(name.rfind('.'));
-  }
-  if (name.ends_with(".csv") || name.ends_with(".tsv")) return InputFormat::kCsv;
+InputFormat FormatOfText(std::string_view head) {
   head = Trim(head);
   const bool looks_like_json =
       head.starts_with('{') || (head.starts_with('[') && Trim(head.substr(1)).starts_with('{'));
-  return looks_like_json || name.ends_with("json") || name.ends_with(".jsonl") ? InputFormat::kJson
-                                                                               : InputFormat::kCsv;
+  return looks_like_json ? InputFormat::kJson : InputFormat::kCsv;
 }
 
 }  // namespace
@@ -67,18 +61,18 @@ void InputFiles::Survey(File& file) const {
   }
   const auto object = MakeLocalStore()->Open(file.path);
   file.size = object->size();
-  file.format = options_.format;
   const bool is_parquet =
-      (file.size > 8 && object->Read(0, 4) == "PAR1" && object->Read(file.size - 4, 4) == "PAR1") ||
-      Lower(file.path).ends_with(".parquet");
-  if (file.format == InputFormat::kParquet || (file.format == InputFormat::kDetect && is_parquet)) {
-    file.format = InputFormat::kParquet;
+      file.size > 8 && object->Read(0, 4) == "PAR1" && object->Read(file.size - 4, 4) == "PAR1";
+  file.format = options_.format != InputFormat::kDetect ? options_.format
+                : is_parquet ? InputFormat::kParquet
+                             : FormatByName(options_.name.empty() ? file.path : options_.name);
+  if (file.format == InputFormat::kParquet) {
     file.parquet_columns = Reading(file.path, [&] { return DescribeParquet(engine_, file.path); });
     return progress_(file.size);
   }
   file.encoding = options_.encoding.empty() ? DetectEncoding(file.path) : options_.encoding;
   if (file.format == InputFormat::kDetect)
-    file.format = FormatOf(file.path, TextInput(file.path, file.encoding).Read());
+    file.format = FormatOfText(TextInput(file.path, file.encoding).Read());
   if (file.format != InputFormat::kJson)
     file.dialect = DetectDialect(file.path, file.encoding, options_);
 

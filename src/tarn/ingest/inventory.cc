@@ -12,13 +12,6 @@
 namespace tarn {
 namespace {
 
-std::string WholeText(const std::string& path) {
-  std::string text;
-  TextInput input(path, DetectEncoding(path));
-  for (std::string_view part = input.Read(); !part.empty(); part = input.Read()) text += part;
-  return text;
-}
-
 // CSV spells a field StorageClass, and Parquet storage_class.
 std::string FieldKey(std::string_view name) {
   std::string key = Lower(Trim(name));
@@ -39,7 +32,7 @@ class InventoryReader {
           .Hint("give an inventory's manifest.json, or one of its files");
     time_ms_ = object->modified_ms.value_or(0);
     WithLocalCopy(report, [&](const std::string& path) {
-      Lower(report).ends_with(".json") ? ReadManifest(report, ParseRawJson(WholeText(path)))
+      Lower(report).ends_with(".json") ? ReadManifest(report, ParseRawJson(ReadWholeText(path)))
                                        : ReadFile(path);
     });
     if (rows_ > 0 && rows_with_tier_ == 0) {

@@ -40,7 +40,16 @@ std::unique_ptr<arrow::util::Codec> CodecFor(const std::string& head) {
   return nullptr;
 }
 
+iconv_t OpenConverter(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(converter) != -1) return converter;
+  throw Invalid("the encoding \"{}\" is not known", encoding)
+      .Hint("give an encoding such as utf-8, utf-16le, windows-1252 or shift_jis");
+}
+
 }  // namespace
+
+void RequireEncoding(const std::string& encoding) { iconv_close(OpenConverter(encoding)); }
 
 struct TextInput::State {
   std::string path;
@@ -92,13 +101,7 @@ TextInput::TextInput(const std::string& path, const std::string& encoding)
       path, [&] { return CodecFor(object->Read(0, std::min<int64_t>(object->size(), 10))); });
   if (state.codec)
     state.stream = Check(arrow::io::CompressedInputStream::Make(state.codec.get(), state.file));
-  if (encoding.empty()) return;
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    throw Invalid("the encoding \"{}\" is not known", encoding)
-        .Hint("give --encoding a name such as utf-8, utf-16le, windows-1252 or shift_jis");
-  }
-  state.converter.reset(converter);
+  if (!encoding.empty()) state.converter.reset(OpenConverter(encoding));
 }
 
 TextInput::~TextInput() = default;
@@ -143,6 +146,13 @@ std::string DetectEncoding(const std::string& path) {
     }
   }
   return valid >= invalid + (missing > 0) ? "UTF-8" : "WINDOWS-1252";
+}
+
+std::string ReadWholeText(const std::string& path) {
+  TextInput input(path, DetectEncoding(path));
+  std::string text;
+  for (std::string_view part = input.Read(); !part.empty(); part = input.Read()) text += part;
+  return text;
 }
 
 }  // namespace tarn

@@ -11,6 +11,12 @@ namespace tarn {
 // unless it looks like damaged UTF-8, which throws.
 std::string DetectEncoding(const std::string& path);
 
+// Throws unless it is the name of one.
+void RequireEncoding(const std::string& encoding);
+
+// In the encoding that DetectEncoding finds.
+std::string ReadWholeText(const std::string& path);
+
 class TextInput {
  public:
   // An empty `encoding` gives the bytes as they are.

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "tarn/base/http_client.h"
-#include "tarn/base/text.h"
 #include "tarn/kafka/partition_list.h"
 
 namespace tarn::kafka {
@@ -72,6 +71,19 @@ Error Client::Failure(std::string_view doing, std::string_view error) const {
       .Hint("check the brokers, and the cluster's client settings");
 }
 
+std::shared_ptr<rd_kafka_event_t> Client::Ask(std::string_view doing, const Request& send) const {
+  const Owned<rd_kafka_AdminOptions_t> options(
+      rd_kafka_AdminOptions_new(handle_, RD_KAFKA_ADMIN_OP_ANY), rd_kafka_AdminOptions_destroy);
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms_, nullptr, 0);
+  const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(handle_), rd_kafka_queue_destroy);
+  send(options.get(), queue.get());
+  Owned<rd_kafka_event_t> event(rd_kafka_queue_poll(queue.get(), 2 * timeout_ms_),
+                                rd_kafka_event_destroy);
+  if (!event || rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    throw Failure(doing, event ? rd_kafka_err2str(rd_kafka_event_error(event.get())) : "no answer");
+  return event;
+}
+
 std::vector<std::string> Client::ListTopics() const {
   const rd_kafka_metadata_t* metadata = nullptr;
   if (const auto error = rd_kafka_metadata(handle_, 1, nullptr, &metadata, timeout_ms_))
@@ -91,29 +103,24 @@ std::map<std::string, TopicInfo> Client::Describe(std::span<const std::string> t
   const Owned<rd_kafka_TopicCollection_t> wanted(
       rd_kafka_TopicCollection_of_topic_names(names.data(), names.size()),
       rd_kafka_TopicCollection_destroy);
-  const Owned<rd_kafka_AdminOptions_t> options(
-      rd_kafka_AdminOptions_new(handle_, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS),
-      rd_kafka_AdminOptions_destroy);
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms_, nullptr, 0);
-  const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(handle_), rd_kafka_queue_destroy);
-  rd_kafka_DescribeTopics(handle_, wanted.get(), options.get(), queue.get());
-  const Owned<rd_kafka_event_t> event(rd_kafka_queue_poll(queue.get(), 2 * timeout_ms_),
-                                      rd_kafka_event_destroy);
-  if (!event || rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR)
-    throw Failure("reach Kafka",
-                  event ? rd_kafka_err2str(rd_kafka_event_error(event.get())) : "no answer");
+  const auto event = Ask("reach Kafka", [&](const auto* options, auto* queue) {
+    rd_kafka_DescribeTopics(handle_, wanted.get(), options, queue);
+  });
   size_t count = 0;
   const auto** descriptions = rd_kafka_DescribeTopics_result_topics(
       rd_kafka_event_DescribeTopics_result(event.get()), &count);
   for (const rd_kafka_TopicDescription_t* topic : std::span(descriptions, count)) {
     size_t partitions = 0;
-    rd_kafka_TopicDescription_partitions(topic, &partitions);
+    const auto** parts = rd_kafka_TopicDescription_partitions(topic, &partitions);
     if (partitions == 0) continue;
+    size_t replicas = 0;
+    rd_kafka_TopicPartitionInfo_replicas(parts[0], &replicas);
     const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(topic);
     const bool has_id = rd_kafka_Uuid_most_significant_bits(id) != 0 ||
                         rd_kafka_Uuid_least_significant_bits(id) != 0;
     found[rd_kafka_TopicDescription_name(topic)] = {has_id ? rd_kafka_Uuid_base64str(id) : "",
-                                                    static_cast<int32_t>(partitions)};
+                                                    static_cast<int32_t>(partitions),
+                                                    static_cast<int32_t>(replicas)};
   }
   return found;
 }

@@ -3,6 +3,7 @@
 // A connection to a Kafka cluster, and what any client can ask of it. Thread-safe.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,9 @@
 
 struct rd_kafka_s;
 struct rd_kafka_conf_s;
+struct rd_kafka_op_s;
+struct rd_kafka_queue_s;
+struct rd_kafka_AdminOptions_s;
 
 namespace tarn::kafka {
 
@@ -26,6 +30,7 @@ void CheckSetting(const std::string& name, const std::string& value);
 struct TopicInfo {
   std::string id;  // Empty on brokers before 2.8.
   int32_t partitions = 0;
+  int32_t replicas = 0;  // Of its first partition.
 };
 
 Error MissingTopic(const std::string& topic);
@@ -57,6 +62,9 @@ class Client {
   Client(const Settings& settings, int timeout_ms, bool produces, Configure configure);
 
   rd_kafka_s* handle() const { return handle_; }
+  // Sends one request of the admin API, and returns its answer.
+  using Request = std::function<void(const rd_kafka_AdminOptions_s*, rd_kafka_queue_s*)>;
+  std::shared_ptr<rd_kafka_op_s> Ask(std::string_view doing, const Request& send) const;
   // With what librdkafka has logged last, which names the cause.
   Error Failure(std::string_view doing, std::string_view error) const;
 

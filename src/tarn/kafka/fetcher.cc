@@ -61,7 +61,7 @@ const Fetched* Fetcher::Poll(int timeout_ms) {
   // librdkafka reconnects by itself, so only what concerns a topic is passed on.
   if (message_ == nullptr || message_->rkt == nullptr) return nullptr;
   fetched_ = {.topic = rd_kafka_topic_name(message_->rkt),
-              .record = {message_->partition, message_->offset}};
+              .record = Record{message_->partition, message_->offset}};
   rd_kafka_resp_err_t error = message_->err;
   rd_kafka_headers_t* headers = nullptr;
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) error = rd_kafka_message_headers(message_, &headers);
@@ -81,12 +81,12 @@ const Fetched* Fetcher::Poll(int timeout_ms) {
     rd_kafka_header_get_all(headers, i, &name, &value, &size);
     AppendHeader(headers_, name, BytesAt(value, size));
   }
-  fetched_.record = {message_->partition,
-                     message_->offset,
-                     rd_kafka_message_timestamp(message_, nullptr),
-                     BytesAt(message_->key, message_->key_len),
-                     BytesAt(message_->payload, message_->len),
-                     headers_};
+  fetched_.record = Record{message_->partition,
+                           message_->offset,
+                           rd_kafka_message_timestamp(message_, nullptr),
+                           BytesAt(message_->key, message_->key_len),
+                           BytesAt(message_->payload, message_->len),
+                           headers_};
   return &fetched_;
 }
 

@@ -207,7 +207,7 @@ class Packer {
 
 }  // namespace
 
-PackedFiles BinPack(const RewriteRequest& request) {
+RewrittenFiles BinPack(const RewriteRequest& request) {
   const Table& table = request.table;
   const int threads = request.engine.resources().threads;
   Packer packer(request);
@@ -215,7 +215,7 @@ PackedFiles BinPack(const RewriteRequest& request) {
   for (size_t group = 0; group < request.groups.size(); ++group)
     packer.Gather(group, PiecesOf(table, request.groups[group].tasks, threads), units);
 
-  PackedFiles result;
+  RewrittenFiles result;
   std::optional<RollingWriter> out;
   ParallelInOrder(units.size(), threads, [&](size_t i) {
     ThrowIfStopped(request.stop);

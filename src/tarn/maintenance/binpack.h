@@ -5,11 +5,6 @@
 
 namespace tarn {
 
-struct PackedFiles {
-  std::vector<FilePtr> files;
-  BytesMoved moved;
-};
-
-PackedFiles BinPack(const RewriteRequest& request);
+RewrittenFiles BinPack(const RewriteRequest& request);
 
 }  // namespace tarn

@@ -95,7 +95,7 @@ std::vector<std::string> SortOrderColumns(const Table& table) {
 }
 
 Clustering Clustering::Of(const Table& table, Strategy strategy, std::string_view columns) {
-  Clustering result;
+  Clustering result{.origin = {strategy, std::string(columns)}};
   if (strategy == Strategy::kBinpack) return result;
   const Schema& schema = table.schema();
   const std::vector<std::string> items = SplitColumns(columns);

@@ -49,6 +49,7 @@ struct Clustering {
   std::vector<Type> types;           // Of the keys' columns.
   std::optional<int> sort_order_id;  // If this is the table's own sort order.
   std::string tag;
+  std::pair<Strategy, std::string> origin = {Strategy::kBinpack, ""};  // What Of was given.
   bool is_liquid = false;  // If this is the table's own CLUSTER BY.
 };
 

@@ -28,7 +28,12 @@ struct CompactionPolicy {
   int64_t largest_group = INT64_MAX;  // In bytes.
   std::optional<Patience> patience;
 
-  bool IsSmall(const DataFile& file) const { return file.size < target_size * 3 / 4; }
+  int64_t small_below() const { return target_size * 3 / 4; }
+  // Whether a group's rows have to be decoded and ordered, and not only packed.
+  bool Sorts(const DataFile& input) const {
+    return clustering.orders_rows() || input.spec_id != spec_id;
+  }
+  bool IsSmall(const DataFile& file) const { return file.size < small_below(); }
 };
 
 // When files were added, as far as the retained snapshots tell.

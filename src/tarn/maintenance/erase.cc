@@ -29,6 +29,8 @@ class Eraser {
     report_.snapshots_expired += DeletesFiles() && report_.files_rewritten > 0;
     NameRefs();
     NameDeadLetters();
+    NameUploads();
+    NameReplicas();
     NameVersions();
     return report_;
   }
@@ -53,6 +55,8 @@ class Eraser {
     NameOutsideFolders();
     NameViews();
     NameDeadLetters();
+    NameUploads();
+    NameReplicas();
     NameVersions();
     job_.catalog().records().Add(
         "erase", job_.table()->name(),
@@ -63,9 +67,7 @@ class Eraser {
   }
 
  private:
-  bool DeletesFiles() const {
-    return GetFlag(job_.table()->properties(), property::kGcEnabled, true);
-  }
+  bool DeletesFiles() const { return IsCollectable(*job_.table()); }
 
   std::set<SnapshotId> Tainted(const Table& table) const {
     return table.files()->SnapshotsNaming(
@@ -141,7 +143,7 @@ class Eraser {
           quoting = table.files()->RootsQuoting(plan.snapshots);
           return plan;
         },
-        {.dry_run = dry_run});
+        {.dry_run = dry_run, .may_defer = false});
     report_.snapshots_expired += std::ssize(expiry.expired.snapshots);
     report_.files_deleted += std::ssize(expiry.deleted);
     std::ranges::copy(expiry.expired.refs, std::back_inserter(report_.refs_dropped));
@@ -268,6 +270,27 @@ class Eraser {
     }
   }
 
+  void NameUploads() {
+    const Table& table = *job_.table();
+    for (const ObjectInfo& file : table.store()->List(UploadFolder(table))) {
+      const auto upload = job_.catalog().uploads(table).Find(std::string(BaseName(file.location)));
+      report_.remaining.push_back(
+          {"upload", file.location,
+           upload && !upload->is_completed()
+               ? "this upload was not searched; delete it, or process it and erase again"
+               : "an upload is arriving, or was cut off; orphan deletion takes it after a day"});
+    }
+  }
+
+  void NameReplicas() {
+    for (const auto& [location, is_current] : job_.catalog().files().Replicas(*job_.table())) {
+      if (!is_current || request_.dry_run)
+        report_.remaining.push_back({"replica", location,
+                                     "`tarn replicate` takes the erasure there; with --forget, it "
+                                     "says that the copy is gone"});
+    }
+  }
+
   void NameVersions() {
     const std::string location = job_.table()->location();
     if (job_.table()->store()->MayKeepVersions(location))
@@ -289,12 +312,11 @@ class Eraser {
 EraseReport Erase(Job& job, const EraseRequest& request) {
   if (Trim(request.where).empty()) throw Invalid("an erasure needs a condition");
   if (request.dry_run) return Eraser(job, request).Preview();
-  const auto turn = job.catalog().optimizers().TakeTurn(*job.table(), job.stop());
-  job.Reload()->RequireWritable();
+  const auto turn = job.TakeTurn();
+  job.table()->RequireWritable();
   job.RequireGoAhead();
   // Before any commit, which would hide that another catalog is ahead.
-  if (GetFlag(job.table()->properties(), property::kGcEnabled, true))
-    ListExplained(job, job.table()->location());
+  if (IsCollectable(*job.table())) ListExplained(job, job.table()->location());
   return Eraser(job, request).Run();
 }
 

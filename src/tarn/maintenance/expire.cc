@@ -33,6 +33,35 @@ std::map<std::string, int64_t> Candidates(const Listed& listed,
   return files;
 }
 
+// Another catalog may have taken a new tag on a snapshot just before it expired. So the files wait,
+// and whoever misses that tag has time to bring it back.
+void Postpone(const Job& job, int64_t delay_ms, ExpiryReport& report, bool dry_run) {
+  const Table& table = *job.table();
+  const FileRecords records = job.catalog().files();
+  std::map<std::string, ObjectInfo> waiting;
+  std::vector<std::string> revived;
+  if (const auto known = records.Deferred(table); !known.empty()) {
+    const NeededFiles needed(table);
+    for (const ObjectInfo& file : known) {
+      if (needed.Contains(file.location))
+        revived.push_back(file.location);
+      else
+        waiting[file.location] = file;
+    }
+  }
+  if (!dry_run) {
+    records.EndDeferral(revived);
+    // Before the commit, so that a crash cannot leave them to be taken for orphans.
+    records.Defer(table, report.deleted);
+  }
+  const int64_t now_ms = job.NowMs();
+  for (const ObjectInfo& file : std::exchange(report.deleted, {}))
+    waiting.try_emplace(file.location, file.location, file.size, now_ms);
+  for (auto& [location, file] : waiting)
+    (now_ms - file.modified_ms.value_or(now_ms) >= delay_ms ? report.deleted : report.deferred)
+        .push_back(std::move(file));
+}
+
 ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& plan,
                         ExpiryOptions options) {
   const Table& table = *listed.table;
@@ -42,8 +71,12 @@ ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& pla
   };
   std::unordered_map<std::string, int64_t> sizes;
   for (const ObjectInfo& object : listed.objects) sizes[object.location] = object.size;
-  const auto candidates = options.deletes_files ? Candidates(listed, sizes, plan.snapshots)
-                                                : std::map<std::string, int64_t>();
+  const std::optional<int64_t> delay_ms = table.rules().deletion_delay_ms;
+  const bool defers = options.may_defer && delay_ms;
+  // What is left to orphan deletion has to wait out the delay too.
+  const auto candidates = options.deletes_files || defers
+                              ? Candidates(listed, sizes, plan.snapshots)
+                              : std::map<std::string, int64_t>();
   std::optional<NeededFiles> needed;
   if (!candidates.empty()) {
     needed.emplace(table, AllBut(table, plan.snapshots));
@@ -54,12 +87,15 @@ ExpiryReport ExpireOnce(Job& job, const Listed& listed, const alter::Expire& pla
     }
     needed->RequireNoAlias(report.deleted, is_inside);
   }
+  if (defers) Postpone(job, delay_ms.value_or(0), report, options.dry_run);
+  if (!options.deletes_files) report.deleted.clear();
   if (options.dry_run) return report;
 
   if (!plan.snapshots.empty() || !plan.refs.empty()) {
     const TablePtr committed = job.Commit(table.Stage(plan));
     // A commit that came in between may have brought a file back.
     if (needed) needed->Add(*committed, AllBut(*committed, IdsOf(table.versions())));
+    if (defers && !report.deleted.empty()) needed.emplace(*committed);
     std::erase_if(report.deleted,
                   [&](const ObjectInfo& file) { return needed->Contains(file.location); });
     // Metadata that only the expired snapshots held up.

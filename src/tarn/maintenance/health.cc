@@ -6,6 +6,7 @@
 #include "tarn/base/error.h"
 #include "tarn/maintenance/optimize.h"
 #include "tarn/maintenance/optimizers.h"
+#include "tarn/table/history.h"
 
 namespace tarn {
 namespace {
@@ -26,8 +27,8 @@ class Diagnosis {
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kInvalidInput) throw;
       Find("settings", true, fmt::format("compaction cannot run: {}", error.what()),
-           "correct what `tarn optimizer get " + name_ + "` shows");
-      outlook_.policy.target_size = TargetFileSize(table_.properties());
+           {"correct what `tarn optimizer get " + name_ + "` shows"});
+      outlook_.policy.target_size = TargetSizeOf(job);
     }
     for (const ScanPlan plan = table_.Plan(table_.Head(), {}); const FileTask& task : plan.tasks) {
       partitions_[task.file->PartitionKey()].push_back(task.file);
@@ -52,16 +53,28 @@ class Diagnosis {
   }
 
  private:
-  void Find(std::string check, bool is_serious, std::string message, std::string remedy) {
-    health_.findings.push_back(
-        {std::move(check), is_serious ? "warning" : "info", std::move(message), std::move(remedy)});
+  struct Remedy {
+    std::string text;
+    Cure cure = Cure::kNone;
+    std::string optimizer;
+  };
+
+  void Find(std::string check, bool is_serious, std::string message, Remedy remedy) {
+    health_.findings.push_back({std::move(check), is_serious ? "warning" : "info",
+                                std::move(message), std::move(remedy.text), remedy.cure,
+                                std::move(remedy.optimizer)});
   }
 
-  std::string Compacting() const {
-    if (!outlook_.plan.groups.empty() || outlook_.cold.files == 0) return "tarn optimize " + name_;
-    return fmt::format(
-        "the files are cold, and wait until they are read; or tarn optimize {} --include-cold",
-        name_);
+  Remedy Compacting() const {
+    if (!outlook_.plan.groups.empty()) return {"tarn optimize " + name_, Cure::kOptimize};
+    // The table's own thresholds keep a plain run from doing anything.
+    if (outlook_.cold.files == 0)
+      return {fmt::format("tarn optimize {} --full", name_), Cure::kOptimizeAll};
+    return {
+        fmt::format(
+            "the files are cold, and wait until they are read; or tarn optimize {} --include-cold",
+            name_),
+        Cure::kOptimizeCold};
   }
 
   void CheckSmallFiles() {
@@ -112,9 +125,7 @@ class Diagnosis {
          fmt::format("a file overlaps {:.0f}% of the others in its partition, so filters on the "
                      "keys skip few",
                      100 * overlap),
-         outlook_.plan.groups.empty() && outlook_.cold.files == 0
-             ? fmt::format("tarn optimize {} --full", name_)
-             : Compacting());
+         Compacting());
   }
 
   void CheckMetadata() {
@@ -127,13 +138,15 @@ class Diagnosis {
       Find("snapshots", expired >= 1000,
            fmt::format("{} of {} have outlived their retention", FormatCount(expired),
                        Counted(health_.snapshots, "snapshot")),
-           "tarn vacuum " + name_);
+           IsCollectable(table_)
+               ? Remedy{"tarn vacuum " + name_, Cure::kVacuum}
+               : Remedy{"set gc.enabled to true once nothing else uses the table's files"});
     } else if (health_.snapshots >= 1000) {
       Find("snapshots", health_.snapshots >= 10'000,
            fmt::format("every load and commit handles {}", Counted(health_.snapshots, "snapshot")),
-           fmt::format("commit less often, or shorten their retention: tarn optimizer set {} "
-                       "--type retention SnapshotRetentionDays=1",
-                       name_));
+           {fmt::format("commit less often, or shorten their retention: tarn optimizer set {} "
+                        "--type retention SnapshotRetentionDays=1",
+                        name_)});
     }
     const auto head = table_.Head().snapshot;
     const MetadataCounts counts = head ? table_.files()->Count(*head) : MetadataCounts();
@@ -141,7 +154,7 @@ class Diagnosis {
     if (counts.surplus_manifests >= 20)
       Find("manifests", counts.surplus_manifests >= 200,
            fmt::format("every scan opens up to {}", Counted(counts.manifests, "manifest")),
-           "tarn optimize " + name_);
+           {"tarn optimize " + name_, Cure::kOptimize});
   }
 
   void CheckSkew() {
@@ -159,15 +172,15 @@ class Diagnosis {
     Find("partition-skew", sizes.size() >= 10 && 2 * most > health_.rows,
          fmt::format("the partition {} has {:.0f} times the rows of the median one",
                      table_.Spec(file->spec_id).Describe(file->partition), health_.partition_skew),
-         fmt::format("divide it with ALTER TABLE {} ADD PARTITION FIELD bucket(...), or partition "
-                     "by another column",
-                     name_));
+         {fmt::format("divide it with ALTER TABLE {} ADD PARTITION FIELD bucket(...), or partition "
+                      "by another column",
+                      name_)});
   }
 
   // A table is late by its own rhythm.
   void CheckFreshness() {
     std::vector<int64_t> gaps;
-    for (const Version& version : versions_) {
+    for (const Version& version : MainVersions(table_)) {
       if (!version.changes_rows) continue;
       if (health_.last_write_ms) gaps.push_back(version.timestamp_ms - *health_.last_write_ms);
       health_.last_write_ms = version.timestamp_ms;
@@ -179,7 +192,7 @@ class Diagnosis {
       Find("freshness", false,
            fmt::format("the last write was {} ago, and writes used to come at most {} apart",
                        FormatDuration(silence), FormatDuration(longest)),
-           "check the job that writes to " + name_);
+           {"check the job that writes to " + name_});
     }
   }
 
@@ -187,15 +200,20 @@ class Diagnosis {
     const OptimizerStore store = job_.catalog().optimizers();
     if (const auto pause = store.FindPause(Scope::Of(table_)))
       Find("paused", true, "maintenance is paused on " + pause->on.ToString(),
-           "tarn maintenance resume" + (pause->is_table() ? " " + name_ : ""));
-    for (const auto type : {OptimizerType::kCompaction, OptimizerType::kRetention,
-                            OptimizerType::kOrphans, OptimizerType::kTiering}) {
+           pause->is_table() ? Remedy{"tarn maintenance resume " + name_, Cure::kResumeTable}
+                             : Remedy{"tarn maintenance resume", Cure::kResumeAll});
+    if (const std::string warning = job_.catalog().RivalWarning(table_); !warning.empty())
+      Find("other-optimizers", true, warning,
+           {"leave each job to one service: turn it off there, or with tarn optimizer delete " +
+            name_});
+    for (const auto type : kRunTypes) {
       const auto runs = store.Runs(table_, NameOf(type), "", {.limit = 1});
       if (!runs.empty() && runs[0].status == "failed")
         Find("failed-run", true,
              fmt::format("the last {} run failed: {}", runs[0].type, runs[0].error),
-             fmt::format("mend the cause, then tarn optimizer run {} --type {}", name_,
-                         runs[0].type));
+             {fmt::format("mend the cause, then tarn optimizer run {} --type {}", name_,
+                          runs[0].type),
+              Cure::kRunAgain, runs[0].type});
     }
   }
 
@@ -212,5 +230,18 @@ class Diagnosis {
 }  // namespace
 
 Health Diagnose(const Job& job) { return Diagnosis(job).Make(); }
+
+Finding Unreadable(const TableName& table, const std::exception& failure) {
+  return {"unreadable", "warning", failure.what(), "tarn check " + table.ToString()};
+}
+
+int64_t TargetSizeOf(const Job& job) {
+  try {
+    return PolicyOf(job, {}).target_size;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInvalidInput) throw;
+    return TargetFileSize(job.table()->properties());
+  }
+}
 
 }  // namespace tarn

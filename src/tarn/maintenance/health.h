@@ -5,11 +5,25 @@
 
 namespace tarn {
 
+// What Tarn itself can do about a finding.
+enum class Cure {
+  kNone,
+  kOptimize,
+  kOptimizeCold,
+  kOptimizeAll,
+  kVacuum,
+  kResumeTable,
+  kResumeAll,
+  kRunAgain,
+};
+
 struct Finding {
   std::string check;
   std::string severity;  // info or warning
   std::string message;
   std::string remedy;
+  Cure cure = Cure::kNone;
+  std::string optimizer;  // The type to run again.
 };
 
 // Of the main branch. Shares lie between 0 and 1.
@@ -31,5 +45,11 @@ struct Health {
 };
 
 Health Diagnose(const Job& job);
+
+// For a table on which Diagnose has failed.
+Finding Unreadable(const TableName& table, const std::exception& failure);
+
+// The size that compaction aims at, even where its other settings are wrong.
+int64_t TargetSizeOf(const Job& job);
 
 }  // namespace tarn

@@ -20,8 +20,23 @@ TablePtr Job::Reload() {
   return table_ = std::move(loaded);
 }
 
+std::shared_ptr<const Turn> Job::TakeTurn(bool waits) {
+  if (auto held = turn_.lock()) return held;
+  auto turn = waits ? catalog_.optimizers().TakeTurn(*table_, stop_)
+                    : catalog_.optimizers().TryTakeTurn(*table_);
+  turn_ = turn;
+  if (turn) Reload();
+  return turn;
+}
+
+const Lease* Job::lease() const {
+  const auto turn = turn_.lock();
+  return turn ? turn->lease.get() : nullptr;
+}
+
 void Job::RequireGoAhead() const {
   ThrowIfStopped(stop_);
+  if (const Lease* held = lease()) held->RequireHeld();
   const auto pause = catalog_.optimizers().FindPause(Scope::Of(*table_));
   if (!pause) return;
   throw Error(ErrorKind::kDenied, "maintenance is paused on {}", pause->on.ToString())
@@ -31,7 +46,7 @@ void Job::RequireGoAhead() const {
 
 TablePtr Job::Commit(const TablePtr& staged) {
   RequireGoAhead();
-  return table_ = catalog_.Commit(staged, stop_);
+  return table_ = catalog_.Under(lease()).Commit(staged, stop_);
 }
 
 void Job::Delete(std::span<const std::string> locations) const {
@@ -52,8 +67,12 @@ void Job::RetryAfter(const Error& error, int attempt) const {
   catalog_.clock().Sleep(std::chrono::milliseconds(10 << attempt));
 }
 
+bool IsCollectable(const Table& table) {
+  return GetFlag(table.properties(), property::kGcEnabled, true);
+}
+
 void RequireCollectable(const Table& table) {
-  if (GetFlag(table.properties(), property::kGcEnabled, true)) return;
+  if (IsCollectable(table)) return;
   throw Error(ErrorKind::kDenied, "cannot delete files of {}: its property gc.enabled is false",
               table.name().ToString())
       .Hint("set it to true once nothing else uses the table's files");

@@ -27,7 +27,12 @@ class Job {
   // Throws if the name has passed to another table.
   TablePtr Reload();
 
-  // Throws if the job was stopped, or maintenance is paused. Each of the next two asks first.
+  // Keeps other jobs off the table for as long as the result is held, and loads it again. Unless it
+  // `waits`, the result is null if there is another.
+  std::shared_ptr<const Turn> TakeTurn(bool waits = true);
+
+  // Throws if the job was stopped, has lost its turn, or maintenance is paused. Each of the next
+  // two asks first.
   void RequireGoAhead() const;
   TablePtr Commit(const TablePtr& staged);
   // Throws, before it deletes any, unless all lie in the table's own location.
@@ -38,14 +43,18 @@ class Job {
   void RetryAfter(const Error& error, int attempt) const;
 
  private:
+  const Lease* lease() const;
+
   Engine& engine_;
   const Catalog& catalog_;
   std::stop_token stop_;
   TierPrices prices_;
   TablePtr table_;
+  std::weak_ptr<const Turn> turn_;
 };
 
-// Throws if the table's owner has stopped all deletion.
+// False if the table's owner has stopped all deletion, for which the second throws.
+bool IsCollectable(const Table& table);
 void RequireCollectable(const Table& table);
 
 }  // namespace tarn

@@ -10,6 +10,11 @@
 
 namespace tarn {
 
+enum class Executor { kAuto, kLocal, kSpark };
+
+std::string_view NameOf(Executor executor);
+Executor ParseExecutor(std::string_view name);
+
 struct OptimizeRequest {
   std::string branch{kMainBranch};
   std::string where;  // SQL that chooses files; empty for all.
@@ -18,8 +23,9 @@ struct OptimizeRequest {
   Strategy strategy = Strategy::kAuto;
   std::string columns;
   bool include_cold = false;
-  bool full = false;          // Takes every file, in order or not.
-  bool is_automatic = false;  // Goes by the optimizer's thresholds too.
+  bool full = false;                    // Takes every file, in order or not.
+  bool is_automatic = false;            // Goes by the optimizer's thresholds too.
+  Executor executor = Executor::kAuto;  // Which goes by the cluster's threshold.
 };
 
 struct OptimizeReport {
@@ -45,6 +51,9 @@ struct OptimizeReport {
   std::string tidying;    // Why the metadata alone is rewritten, if it is.
   TierCost cold_skipped;
   TierCost cold_taken;
+  int64_t cluster_tasks = 0;
+  std::string cluster_failure;
+  std::string warning;
 };
 
 // What a compaction of the job's table would do now. It reads metadata only.
@@ -56,6 +65,9 @@ struct CompactionOutlook {
   std::string tidying;
   TierCost cold;  // The files that qualify but are cold.
 };
+// The files that the request's branch and condition choose.
+ScanPlan ChosenFiles(const Job& job, const OptimizeRequest& request);
+CompactionPolicy PolicyOf(const Job& job, const OptimizeRequest& request);
 CompactionOutlook Foresee(const Job& job, const OptimizeRequest& request);
 
 // Commits in parts, and counts each in `report` as it lands. A part that conflicts is done again,

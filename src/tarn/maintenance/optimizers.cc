@@ -74,26 +74,6 @@ void KeepAtLeast(Optimizer& optimizer, std::optional<int64_t> least_ms) {
     setting = {fmt::format("{}", static_cast<double>(*least_ms) / kDayMs), "property"};
 }
 
-void CheckFields(OptimizerType type, const OptimizerChange& change) {
-  std::vector<std::string> problems = change.problems;
-  std::vector<OptimizerField> known = FieldsOf(type);
-  std::vector<std::string> names;
-  names.reserve(known.size());
-  for (const OptimizerField& field : known) names.emplace_back(field.name);
-  known.push_back({type, kEnabledField, OptimizerField::kFlag});
-  for (const auto& [name, value] : change.fields) {
-    const auto field = std::ranges::find(known, name, &OptimizerField::name);
-    if (field == known.end()) {
-      problems.push_back(fmt::format("there is no field {}", name));
-    } else if (const std::string wanted = value ? Objection(*field, *value) : ""; !wanted.empty()) {
-      problems.push_back(fmt::format("{} must be {}, not {}", name, wanted, *value));
-    }
-  }
-  if (!problems.empty())
-    throw Invalid("{}", Join(problems, "; "))
-        .Hint("the fields of {} are {}", NameOf(type), Join(names, ", "));
-}
-
 }  // namespace
 
 std::string NameOf(OptimizerType type) {
@@ -171,10 +151,30 @@ OrphanPolicy Optimizer::orphans() const {
   return {Milliseconds("OrphanFileRetentionDays"), Milliseconds("NonCurrentDays")};
 }
 
+void CheckOptimizer(OptimizerType type, const OptimizerChange& change) {
+  std::vector<std::string> problems = change.problems;
+  std::vector<OptimizerField> known = FieldsOf(type);
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const OptimizerField& field : known) names.emplace_back(field.name);
+  known.push_back({type, kEnabledField, OptimizerField::kFlag});
+  for (const auto& [name, value] : change.fields) {
+    const auto field = std::ranges::find(known, name, &OptimizerField::name);
+    if (field == known.end()) {
+      problems.push_back(fmt::format("there is no field {}", name));
+    } else if (const std::string wanted = value ? Objection(*field, *value) : ""; !wanted.empty()) {
+      problems.push_back(fmt::format("{} must be {}, not {}", name, wanted, *value));
+    }
+  }
+  if (!problems.empty())
+    throw Invalid("{}", Join(problems, "; "))
+        .Hint("the fields of {} are {}", NameOf(type), Join(names, ", "));
+}
+
 void ChangeOptimizer(const Catalog& catalog, const Scope& scope, const Table* table,
                      OptimizerType type, const OptimizerChange& change) {
   catalog.caller().Require(Privilege::kManage, scope.on);
-  CheckFields(type, change);
+  CheckOptimizer(type, change);
   const bool sets =
       change.kind == OptimizerChange::kCreate || change.kind == OptimizerChange::kUpdate;
   if (table != nullptr && sets &&

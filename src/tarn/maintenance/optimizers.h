@@ -15,6 +15,9 @@ namespace tarn {
 enum class OptimizerType { kCompaction, kRetention, kOrphans, kTiering };
 inline constexpr std::array kOptimizerTypes = {OptimizerType::kCompaction,
                                                OptimizerType::kRetention, OptimizerType::kOrphans};
+// With tiering, which has runs too.
+inline constexpr std::array kRunTypes = {OptimizerType::kCompaction, OptimizerType::kRetention,
+                                         OptimizerType::kOrphans, OptimizerType::kTiering};
 
 std::string NameOf(OptimizerType type);
 OptimizerType ParseOptimizerType(std::string_view name);
@@ -82,7 +85,8 @@ struct OptimizerChange {
   std::vector<std::string> problems;  // That the caller has found already.
 };
 
-// Throws, naming every field that is wrong.
+// Each throws, naming every field that is wrong.
+void CheckOptimizer(OptimizerType type, const OptimizerChange& change);
 void ChangeOptimizer(const Catalog& catalog, const Scope& scope, const Table* table,
                      OptimizerType type, const OptimizerChange& change);
 

@@ -12,9 +12,20 @@ namespace tarn {
 
 // Input bytes by the way that they went.
 struct BytesMoved {
+  void Add(const BytesMoved& other) {
+    row_group_splice += other.row_group_splice;
+    page_splice += other.page_splice;
+    rewrite += other.rewrite;
+  }
+
   int64_t row_group_splice = 0;
   int64_t page_splice = 0;
   int64_t rewrite = 0;
+};
+
+struct RewrittenFiles {
+  std::vector<FilePtr> files;
+  BytesMoved moved;
 };
 
 // It writes to `files`, on all threads, and commits nothing.

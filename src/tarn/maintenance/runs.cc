@@ -22,6 +22,9 @@ void Describe(const OptimizeReport& report, OptimizerRun& run) {
     if (groups.size() > 1)
       run.reason += fmt::format(", and {}", Counted(std::ssize(groups) - 1, "more group"));
   }
+  if (report.cluster_tasks > 0)
+    run.reason += fmt::format("; {} on Spark", Counted(report.cluster_tasks, "task"));
+  if (!report.cluster_failure.empty()) run.reason += "; " + report.cluster_failure;
   if (report.cold_skipped.files > 0)
     run.reason += fmt::format("{}skipped {}", run.reason.empty() ? "" : "; ",
                               Counted(report.cold_skipped.files, "cold file"));
@@ -54,6 +57,8 @@ ExpiryReport RunRetention(Job& job, const VacuumRequest& request, OptimizerRun& 
         return PlanExpiry(table.versions(), table.refs(), policy, job.NowMs());
       },
       options);
+  if (!report.deferred.empty())
+    run.reason += fmt::format("; {} to delete later", Counted(std::ssize(report.deferred), "file"));
   run.snapshots_expired = std::ssize(report.expired.snapshots);
   run.files_in = std::ssize(report.deleted);
   run.bytes_in = BytesOf(report.deleted);
@@ -93,18 +98,16 @@ void Finish(const Job& job, OptimizerRun& run, std::string status) {
 
 void Fail(const Job& job, OptimizerRun& run, const std::exception& failure) {
   run.error = failure.what();
-  if (const auto* error = dynamic_cast<const Error*>(&failure);
-      error != nullptr && !error->hint().empty())
-    run.error += "; " + error->hint();
-  const bool was_stopped =
-      job.stop().stop_requested() || job.catalog().optimizers().FindPause(Scope::Of(*job.table()));
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  if (error != nullptr && !error->hint().empty()) run.error += "; " + error->hint();
+  const bool was_stopped = (error != nullptr && error->kind() == ErrorKind::kCancelled) ||
+                           job.stop().stop_requested() ||
+                           job.catalog().optimizers().FindPause(Scope::Of(*job.table()));
   Finish(job, run, was_stopped ? "cancelled" : "failed");
 }
 
-// The table may have changed while the job waited.
-std::shared_ptr<void> TakeTurn(Job& job) {
-  auto turn = job.catalog().optimizers().TakeTurn(*job.table(), job.stop());
-  job.Reload();
+std::shared_ptr<const Turn> TakeTurn(Job& job) {
+  auto turn = job.TakeTurn();
   job.RequireGoAhead();
   return turn;
 }
@@ -131,6 +134,8 @@ OptimizerRun RunOptimizer(Job& job, OptimizerType type, std::string trigger) {
       case OptimizerType::kTiering: MoveTiers(job, run); break;
     }
     if (run.reason.empty()) run.reason = "nothing to do";
+    if (const std::string warning = job.catalog().RivalWarning(*job.table()); !warning.empty())
+      run.reason += "; " + warning;
   } catch (const std::exception& failure) {
     Fail(job, run, failure);
     return run;
@@ -142,7 +147,7 @@ OptimizerRun RunOptimizer(Job& job, OptimizerType type, std::string trigger) {
 OptimizeReport Optimize(Job& job, const OptimizeRequest& request) {
   const auto turn = request.dry_run ? nullptr : TakeTurn(job);
   OptimizerRun run = Started(job, OptimizerType::kCompaction, "manual");
-  OptimizeReport report;
+  OptimizeReport report{.warning = job.catalog().RivalWarning(*job.table())};
   try {
     RunCompaction(job, request, report, run);
   } catch (const std::exception& failure) {
@@ -181,7 +186,7 @@ VacuumReport Vacuum(Job& job, const VacuumRequest& request) {
         .Hint("keep at least {}, or if nothing is writing to {}, add FORCE (--force)",
               FormatDuration(kSafeOrphanWindowMs), job.table()->name().ToString());
   }
-  VacuumReport report;
+  VacuumReport report{.warning = job.catalog().RivalWarning(*job.table())};
   const auto keep = [&](OptimizerRun& run) {
     if (!request.dry_run && run.files_in + run.snapshots_expired > 0) Finish(job, run, "succeeded");
   };

@@ -27,6 +27,7 @@ struct VacuumReport {
 
   ExpiryReport expiry;
   OrphanPlan orphans;
+  std::string warning;
 };
 
 // Goes by the settings of the table's retention and orphan optimizers, be they on or off.

@@ -90,8 +90,7 @@ void MoveTiers(Job& job, OptimizerRun& run) {
   if (TierPolicy::Of(job.Reload()->properties()).mode == TierPolicy::kOff &&
       TierPolicy::Of(table->properties()).mode == TierPolicy::kOff)
     records.SetWatchedSince(table->location(), std::nullopt);
-  if (GetFlag(table->properties(), property::kGcEnabled, true))
-    SweepTierFolders(job, /*dry_run=*/false);
+  if (IsCollectable(*table)) SweepTierFolders(job, /*dry_run=*/false);
 }
 
 }  // namespace tarn

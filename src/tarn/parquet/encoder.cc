@@ -59,6 +59,38 @@ int64_t CountNans(const arrow::Array& array) {
   return array.type_id() == arrow::Type::DOUBLE ? count(array.data()->GetValues<double>(1)) : 0;
 }
 
+// Whether a column that starts like `sample` would still be worth a dictionary in a large row
+// group. Deciding that way even for a small file lets compaction join files without decoding them.
+bool DeservesDictionary(const arrow::Array& sample) {
+  constexpr int64_t kSampleSize = 4096;
+  constexpr double kMostEntries = 16'384;
+  if (sample.type_id() == arrow::Type::BOOL) return false;
+  const bool is_binary = arrow::is_binary_like(sample.type_id());
+  const size_t width =
+      sample.type_id() == arrow::Type::EXTENSION ? 16 : sample.type()->byte_width();
+  std::vector<size_t> hashes;
+  for (int64_t i = 0; i < std::min(sample.length(), kSampleSize); ++i) {
+    if (sample.IsNull(i)) continue;
+    const size_t hash = std::hash<std::string_view>()(
+        is_binary ? static_cast<const arrow::BinaryArray&>(sample).GetView(i)
+                  : std::string_view(
+                        sample.data()->GetValues<char>(1, (sample.offset() + i) * width), width));
+    // A run counts once: a key that repeats only next to itself keeps bringing new values.
+    if (hashes.empty() || hashes.back() != hash) hashes.push_back(hash);
+  }
+  std::ranges::sort(hashes);
+  double seen = 0;
+  double once = 0;
+  double twice = 0;
+  for (const auto run : hashes | std::views::chunk_by(std::equal_to())) {
+    ++seen;
+    once += run.size() == 1;
+    twice += run.size() == 2;
+  }
+  // Chao's estimate of how many distinct values the whole column has.
+  return seen + once * (once - 1) / (2 * (twice + 1)) <= kMostEntries;
+}
+
 void ChooseEncoding(parquet::WriterProperties::Builder& builder,
                     const parquet::ColumnDescriptor& column, const arrow::Array& values,
                     const Leaf& leaf, bool delta_encodings) {
@@ -166,36 +198,6 @@ std::vector<RowGroup> EncodeRows(const FileLayout& layout, std::span<const Batch
         std::back_inserter(groups));
   }
   return groups;
-}
-
-bool DeservesDictionary(const arrow::Array& sample) {
-  constexpr int64_t kSampleSize = 4096;
-  constexpr double kMostEntries = 16'384;
-  if (sample.type_id() == arrow::Type::BOOL) return false;
-  const bool is_binary = arrow::is_binary_like(sample.type_id());
-  const size_t width =
-      sample.type_id() == arrow::Type::EXTENSION ? 16 : sample.type()->byte_width();
-  std::vector<size_t> hashes;
-  for (int64_t i = 0; i < std::min(sample.length(), kSampleSize); ++i) {
-    if (sample.IsNull(i)) continue;
-    const size_t hash = std::hash<std::string_view>()(
-        is_binary ? static_cast<const arrow::BinaryArray&>(sample).GetView(i)
-                  : std::string_view(
-                        sample.data()->GetValues<char>(1, (sample.offset() + i) * width), width));
-    // A run counts once: a key that repeats only next to itself keeps bringing new values.
-    if (hashes.empty() || hashes.back() != hash) hashes.push_back(hash);
-  }
-  std::ranges::sort(hashes);
-  double seen = 0;
-  double once = 0;
-  double twice = 0;
-  for (const auto run : hashes | std::views::chunk_by(std::equal_to())) {
-    ++seen;
-    once += run.size() == 1;
-    twice += run.size() == 2;
-  }
-  // Chao's estimate of how many distinct values the whole column has.
-  return seen + once * (once - 1) / (2 * (twice + 1)) <= kMostEntries;
 }
 
 }  // namespace tarn

@@ -17,8 +17,4 @@ std::vector<RowGroup> EncodeRows(const FileLayout& layout, std::span<const Batch
 // The same as one row group, whatever its size.
 RowGroup EncodeRowGroup(const FileLayout& layout, std::span<const Batch> batches, int threads = 1);
 
-// Whether a column that starts like `sample` would still be worth a dictionary in a large row
-// group. Deciding that way even for a small file lets compaction join files without decoding them.
-bool DeservesDictionary(const arrow::Array& sample);
-
 }  // namespace tarn

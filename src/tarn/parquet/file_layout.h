@@ -42,7 +42,6 @@ class FileLayout {
   const parquet::SchemaDescriptor& stored_schema() const { return *stored_schema_; }
   const std::shared_ptr<parquet::WriterProperties>& writer_properties() const { return writer_; }
   bool delta_encodings() const { return delta_encodings_; }
-  int64_t target_file_size() const { return target_file_size_; }
   // As stored, and small enough for files to end near their target size.
   int64_t row_group_bytes() const { return row_group_bytes_; }
 

@@ -5,6 +5,7 @@
 #include <parquet/column_reader.h>
 
 #include "tarn/base/error.h"
+#include "tarn/base/units.h"
 #include "tarn/parquet/arrow_io.h"
 
 namespace tarn {
@@ -12,7 +13,10 @@ namespace tarn {
 std::optional<StoredPages> SplitPages(const Chunk& chunk, int64_t rows,
                                       const parquet::ColumnDescriptor& column) {
   const bool repeats = column.max_repetition_level() > 0;
-  if (repeats && chunk.pages.empty()) return std::nullopt;
+  // Joining holds all levels, and a whole page, in memory.
+  constexpr int64_t kMostValues = 16'000'000;
+  constexpr int64_t kLargestPage = 256 * kMiB;
+  if ((repeats && chunk.pages.empty()) || chunk.values > kMostValues) return std::nullopt;
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
   // Told that the pages are not compressed, the reader returns them as they are stored.
@@ -21,8 +25,11 @@ std::optional<StoredPages> SplitPages(const Chunk& chunk, int64_t rows,
                                 chunk.values, arrow::Compression::UNCOMPRESSED, properties, column);
   StoredPages pages;
   int64_t total_rows = 0;
+  int64_t total_values = 0;
   while (const auto page = reader->NextPage()) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
+      if (pages.dictionary || !pages.data.empty())
+        throw Corrupt("a dictionary page is out of place");
       pages.dictionary = {.bytes = page->buffer(),
                           .values = static_cast<parquet::DictionaryPage&>(*page).num_values()};
       continue;
@@ -34,11 +41,17 @@ std::optional<StoredPages> SplitPages(const Chunk& chunk, int64_t rows,
          data.definition_level_encoding() != parquet::Encoding::RLE)) {
       return std::nullopt;
     }
+    if (data.uncompressed_size() > kLargestPage) return std::nullopt;
+    total_values += data.num_values();
+    if (total_values > chunk.values)
+      throw Corrupt("the pages of column \"{}\" have more values than it", column.name());
     StoredPage stored{page->buffer(), data.encoding(), data.num_values(), data.uncompressed_size(),
                       data.num_values()};
     if (const size_t i = pages.data.size(); i < chunk.pages.size()) {
       stored.summary = chunk.pages[i].summary;
       const int64_t end = i + 1 < chunk.pages.size() ? chunk.pages[i + 1].first_row : rows;
+      if (repeats && (chunk.pages[i].first_row < 0 || chunk.pages[i].first_row > end))
+        throw Corrupt("the pages of column \"{}\" are out of order", column.name());
       if (repeats) stored.rows = end - chunk.pages[i].first_row;
     }
     total_rows += stored.rows;

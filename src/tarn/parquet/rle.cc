@@ -94,6 +94,11 @@ void DecodeRle(std::string_view bytes, int bit_width, std::span<uint32_t> values
   }
 }
 
+void EncodeRun(uint32_t value, size_t count, int bit_width, std::string& out) {
+  PutVarint(count << 1, out);
+  out.append(LittleBytes(value), 0, (bit_width + 7) / 8);
+}
+
 void EncodeRle(std::span<const uint32_t> values, int bit_width, std::string& out) {
   // Shorter runs save little after compression, and slow readers down.
   constexpr size_t kShortestRun = 24;
@@ -107,8 +112,7 @@ void EncodeRle(std::span<const uint32_t> values, int bit_width, std::string& out
       continue;
     }
     Pack(values.subspan(pending, at - pending), bit_width, out);
-    PutVarint((end - at) << 1, out);
-    out.append(LittleBytes(values[at]), 0, (bit_width + 7) / 8);
+    EncodeRun(values[at], end - at, bit_width, out);
     pending = at = end;
   }
   Pack(values.subspan(pending), bit_width, out);

@@ -12,6 +12,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/parquet/arrow_io.h"
+#include "tarn/parquet/statistics.h"
 
 namespace tarn {
 namespace {
@@ -56,17 +57,6 @@ bool SameStorage(const Node& a, const Node& b, bool by_name) {
           left.type_length() == right.type_length()) &&
          (a.logical_type()->Equals(*b.logical_type()) ||
           (IsBare(*a.logical_type()) && IsBare(*b.logical_type())));
-}
-
-ValueSummary SummaryOf(const parquet::ColumnChunkMetaData& metadata) {
-  ValueSummary summary;
-  // Null where the writer is known to have got statistics wrong.
-  const auto stats = metadata.is_stats_set() ? metadata.encoded_statistics() : nullptr;
-  if (!stats) return summary;
-  if (stats->has_null_count) summary.nulls = stats->null_count;
-  summary.all_null = summary.nulls == metadata.num_values();
-  if (stats->has_min && stats->has_max) summary.bounds = {stats->min(), stats->max()};
-  return summary;
 }
 
 void CountEncodings(const parquet::ColumnChunkMetaData& metadata, Chunk& chunk) {

@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <deque>
 #include <utility>
-
-#include <arrow/io/memory.h>
-#include <arrow/util/compression.h>
-#include <parquet/column_page.h>
-#include <parquet/column_reader.h>
 
 #include "tarn/base/bytes.h"
 #include "tarn/base/error.h"
-#include "tarn/parquet/arrow_io.h"
-#include "tarn/parquet/page_codec.h"
+#include "tarn/parquet/levels.h"
+#include "tarn/parquet/page_expander.h"
 #include "tarn/parquet/rle.h"
 #include "tarn/parquet/statistics.h"
 
@@ -32,14 +26,32 @@ class Dictionary {
     return {&plain_[offsets_[index]], offsets_[index + 1] - offsets_[index]};
   }
 
+  // From now on it only collects values, and does not look for equal ones.
+  void GiveUp() { is_given_up_ = true; }
+  bool is_given_up() const { return is_given_up_; }
+
   // Enters plain values, and gives the number of each.
   void Enter(std::string_view plain, std::span<uint32_t> indices) {
+    if (width_ == 4 && !is_given_up_) return EnterNumbers<uint32_t>(plain, indices);
+    if (width_ == 8 && !is_given_up_) return EnterNumbers<uint64_t>(plain, indices);
+    const std::string_view all = plain;
     for (uint32_t& index : indices) {
       size_t length = width_;
       if (width_ == 0) length = 4 + size_t{plain.size() < 4 ? 0 : LoadLittle<uint32_t>(&plain[0])};
       if (length > plain.size()) throw Corrupt("a page ends before its values do");
-      index = Intern(plain.substr(0, length));
+      index = is_given_up_ ? size() : Intern(plain.substr(0, length));
+      if (is_given_up_) offsets_.push_back(offsets_.back() + length);
       plain.remove_prefix(length);
+    }
+    if (is_given_up_) plain_ += all.substr(0, all.size() - plain.size());
+  }
+
+  void AppendPlain(std::span<const uint32_t> indices, std::string& out) const {
+    // A dictionary of values that are all different lists them in their order.
+    for (size_t first = 0, end = 0; first < indices.size(); first = end) {
+      for (end = first + 1; end < indices.size() && indices[end] == indices[end - 1] + 1;) ++end;
+      const size_t start = offsets_[indices[first]];
+      out.append(&plain_[start], offsets_[indices[end - 1] + 1] - start);
     }
   }
 
@@ -56,12 +68,28 @@ class Dictionary {
     return std::hash<std::string_view>()(value);
   }
 
+  static size_t PlaceOf(uint64_t key) { return key * 0x9e3779b97f4a7c15U >> 32; }
+
   Slot& SlotFor(uint64_t key, std::string_view value) {
-    for (size_t at = key * 0x9e3779b97f4a7c15U >> 32;; ++at) {
+    for (size_t at = PlaceOf(key);; ++at) {
       Slot& slot = slots_[at & (slots_.size() - 1)];
       if (slot.index == UINT32_MAX) return slot;
       if (slot.key == key && (width_ == 4 || width_ == 8 || (*this)[slot.index] == value))
         return slot;
+    }
+  }
+
+  // Most values are known, and lie in the first slot that is tried.
+  template <typename Number>
+  void EnterNumbers(std::string_view plain, std::span<uint32_t> indices) {
+    if (indices.size() > plain.size() / sizeof(Number))
+      throw Corrupt("a page ends before its values do");
+    for (uint32_t& index : indices) {
+      const uint64_t key = LoadLittle<Number>(&plain[0]);
+      const Slot& slot = slots_[PlaceOf(key) & (slots_.size() - 1)];
+      index = slot.key == key && slot.index != UINT32_MAX ? slot.index
+                                                          : Intern(plain.substr(0, sizeof(Number)));
+      plain.remove_prefix(sizeof(Number));
     }
   }
 
@@ -81,6 +109,7 @@ class Dictionary {
   }
 
   size_t width_;
+  bool is_given_up_ = false;
   std::string plain_;
   std::vector<size_t> offsets_ = {0};
   std::vector<Slot> slots_ = std::vector<Slot>(256);
@@ -95,155 +124,122 @@ size_t PlainWidth(const parquet::ColumnDescriptor& column) {
 // Joins chunks of which at least one has a dictionary.
 class DictionaryJoin {
  public:
-  DictionaryJoin(const FileLayout& layout, int column)
+  // `rows` is about how many values there will be.
+  DictionaryJoin(const FileLayout& layout, int column, int64_t rows)
       : leaf_(layout.leaves()[column]),
         column_(*layout.parquet_schema().Column(column)),
-        codec_(layout.writer_properties()->default_column_properties().compression()),
-        decompressor_(Check(arrow::util::Codec::Create(codec_))),
-        dictionary_(PlainWidth(column_)) {}
+        expander_(layout.writer_properties()->default_column_properties().compression()),
+        dictionary_(PlainWidth(column_)),
+        repetitions_(column_.max_repetition_level()),
+        definitions_(column_.max_definition_level()) {
+    indices_.reserve(rows);
+  }
 
   void Add(const Chunk& chunk, const StoredPages& pages) {
     remap_.clear();
-    if (pages.dictionary) EnterDictionary(chunk);
+    if (const auto& page = pages.dictionary) {
+      const std::string_view plain = expander_.Dictionary(*page, chunk, column_);
+      if (page->values < 0 || page->values > std::ssize(plain))
+        throw Corrupt("a dictionary page is damaged");
+      dictionary_.Enter(plain, Grow(remap_, page->values));
+    }
     for (const StoredPage& page : pages.data) AddPage(page);
+    // Most writers try a dictionary on every column of a small file.
+    if (dictionary_.size() > kMostDistinct && !IsWorthKeeping()) dictionary_.GiveUp();
   }
 
   void WriteTo(ChunkBuilder& out) {
-    size_t values = 0;
-    for (const MergedPage& page : pages_) values += page.indices.size();
     // A dictionary that has outgrown its use gives way to plain values.
-    const bool keep =
-        dictionary_.plain().size() <= kMiB && dictionary_.size() * 2 <= values && values > 0;
+    const bool keep = IsWorthKeeping();
     if (keep) {
       out.AddDictionary(dictionary_.plain(), static_cast<int32_t>(dictionary_.size()));
-      FoldPages();
+      // Indices are short, and each page boundary takes a scan off its fast path.
+      MergedPage all;
+      for (const MergedPage& page : pages_) Extend(all, page.header, page.indices);
+      pages_ = {all};
     }
     const int bit_width = std::max(1, static_cast<int>(std::bit_width(dictionary_.size() - 1)));
     std::string body;
-    for (const MergedPage& page : pages_) {
+    size_t first_level = 0;
+    for (std::span<const uint32_t> rest = indices_; MergedPage& page : pages_) {
       body.clear();
-      PutLevels(page.repetitions, column_.max_repetition_level(), body);
-      PutLevels(page.definitions, column_.max_definition_level(), body);
+      repetitions_.Put(first_level, page.header.values, body);
+      definitions_.Put(first_level, page.header.values, body);
       if (keep) {
         body += static_cast<char>(bit_width);
-        EncodeRle(page.indices, bit_width, body);
+        EncodeRle(rest.first(page.indices), bit_width, body);
       } else {
-        for (const uint32_t index : page.indices) body += dictionary_[index];
+        dictionary_.AppendPlain(rest.first(page.indices), body);
       }
-      StoredPage header = page.header;
-      header.encoding = keep ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN;
-      out.AddUncompressed(std::move(header), body);
+      first_level += page.header.values;
+      rest = rest.subspan(page.indices);
+      page.header.encoding = keep ? parquet::Encoding::RLE_DICTIONARY : parquet::Encoding::PLAIN;
+      out.AddUncompressed(std::move(page.header), body);
     }
   }
 
  private:
   // Bounds the pages of a column that ends up plain, since its values may be long.
   static constexpr int32_t kPageValues = 32'768;
+  static constexpr uint32_t kMostDistinct = 16'384;  // That Tarn's own writer gives a dictionary.
 
   struct MergedPage {
     StoredPage header{.summary = NoValues()};
-    std::vector<uint32_t> repetitions;
-    std::vector<uint32_t> definitions;
-    std::vector<uint32_t> indices;
+    size_t indices = 0;
   };
+
+  bool IsWorthKeeping() const {
+    return !dictionary_.is_given_up() && dictionary_.plain().size() <= kMiB &&
+           dictionary_.size() * 2 <= indices_.size() && !indices_.empty();
+  }
 
   static std::span<uint32_t> Grow(std::vector<uint32_t>& values, size_t count) {
     values.resize(values.size() + count);
     return std::span(values).last(count);
   }
 
-  static void PutLevels(std::span<const uint32_t> levels, uint16_t max_level, std::string& body) {
-    if (max_level == 0) return;
-    std::string encoded;
-    EncodeRle(levels, std::bit_width(max_level), encoded);
-    body += LittleBytes(static_cast<uint32_t>(encoded.size())) + encoded;
-  }
-
-  static std::span<uint32_t> TakeLevels(std::string_view& body, uint16_t max_level, size_t count,
-                                        std::vector<uint32_t>& levels) {
-    if (max_level == 0) return {};
-    const size_t size = body.size() < 4 ? 0 : LoadLittle<uint32_t>(&body[0]);
-    if (4 + size > body.size()) throw Corrupt("a page ends before its levels do");
-    const auto taken = Grow(levels, count);
-    DecodeRle(body.substr(4, size), std::bit_width(max_level), taken);
-    body.remove_prefix(4 + size);
-    return taken;
-  }
-
-  // Indices are short, and each page boundary takes a scan off its fast path.
-  void FoldPages() {
-    MergedPage all;
-    for (const MergedPage& page : std::exchange(pages_, {})) {
-      for (const auto part :
-           {&MergedPage::repetitions, &MergedPage::definitions, &MergedPage::indices})
-        (all.*part).insert((all.*part).end(), (page.*part).begin(), (page.*part).end());
-      all.header.values += page.header.values;
-      all.header.rows += page.header.rows;
-      Merge(all.header.summary, page.header.summary, leaf_);
-    }
-    pages_.push_back(std::move(all));
-  }
-
-  // A page reader does not tell the expanded size of a dictionary page, so it expands this one.
-  void EnterDictionary(const Chunk& chunk) {
-    const auto reader = parquet::PageReader::Open(
-        std::make_shared<arrow::io::BufferReader>(chunk.bytes), chunk.values, codec_,
-        parquet::default_reader_properties(), column_);
-    const auto page = reader->NextPage();
-    const int32_t entries = page->type() == parquet::PageType::DICTIONARY_PAGE
-                                ? static_cast<parquet::DictionaryPage&>(*page).num_values()
-                                : -1;
-    if (entries < 0 || entries > page->size()) throw Corrupt("a dictionary page is damaged");
-    dictionary_.Enter(std::string_view(*page->buffer()), Grow(remap_, entries));
-  }
-
-  std::string_view Expand(const StoredPage& page) {
-    if (!decompressor_) return std::string_view(*page.bytes);
-    expanded_.resize(page.uncompressed_size);
-    expanded_.resize(Check(
-        decompressor_->Decompress(page.bytes->size(), page.bytes->data(), std::ssize(expanded_),
-                                  reinterpret_cast<uint8_t*>(expanded_.data()))));
-    return expanded_;
+  void Extend(MergedPage& merged, const StoredPage& page, size_t indices) const {
+    merged.header.values += page.values;
+    merged.header.rows += page.rows;
+    merged.indices += indices;
+    Merge(merged.header.summary,
+          ValueSummary{page.summary.bounds, page.values - static_cast<int64_t>(indices),
+                       indices == 0},
+          leaf_);
   }
 
   void AddPage(const StoredPage& page) {
-    if (pages_.empty() || pages_.back().header.values >= kPageValues) pages_.emplace_back();
-    MergedPage& merged = pages_.back();
-    std::string_view body = Expand(page);
-    const uint16_t defined = column_.max_definition_level();
-    TakeLevels(body, column_.max_repetition_level(), page.values, merged.repetitions);
-    const auto levels = TakeLevels(body, defined, page.values, merged.definitions);
-    const auto indices =
-        Grow(merged.indices, defined == 0 ? page.values : std::ranges::count(levels, defined));
+    std::string_view body = expander_.Data(page);
+    repetitions_.Take(body, page.values);
+    const auto indices = Grow(indices_, definitions_.Take(body, page.values));
     if (!page.uses_dictionary()) {
       dictionary_.Enter(body, indices);
     } else if (!indices.empty()) {
       if (body.empty()) throw Corrupt("a page ends before its values do");
       DecodeRle(body.substr(1), body[0], indices);
+      const std::span<const uint32_t> remap = remap_;
       for (uint32_t& index : indices) {
-        if (index >= remap_.size()) throw Corrupt("a page points outside its dictionary");
-        index = remap_[index];
+        if (index >= remap.size()) throw Corrupt("a page points outside its dictionary");
+        index = remap[index];
       }
     }
-    merged.header.values += page.values;
-    merged.header.rows += page.rows;
-    Merge(merged.header.summary,
-          ValueSummary{page.summary.bounds, page.values - std::ssize(indices), indices.empty()},
-          leaf_);
+    if (pages_.empty() || pages_.back().header.values >= kPageValues) pages_.emplace_back();
+    Extend(pages_.back(), page, indices.size());
   }
 
   const Leaf& leaf_;
   const parquet::ColumnDescriptor& column_;
-  arrow::Compression::type codec_;
-  std::unique_ptr<arrow::util::Codec> decompressor_;  // Null for uncompressed pages.
+  PageExpander expander_;
   Dictionary dictionary_;
   std::vector<uint32_t> remap_;  // From the current input's indices to the merged ones.
-  std::string expanded_;
-  std::deque<MergedPage> pages_;
+  Levels repetitions_;
+  Levels definitions_;
+  std::vector<uint32_t> indices_;
+  std::vector<MergedPage> pages_;
 };
 
 std::optional<Chunk> JoinColumn(const FileLayout& layout, int column,
-                                std::span<const RowGroup> inputs) {
+                                std::span<const RowGroup> inputs, int64_t rows) {
   std::vector<StoredPages> split;
   bool any_dictionary = false;
   bool any_other = false;  // An encoding that is neither plain nor by dictionary.
@@ -265,7 +261,7 @@ std::optional<Chunk> JoinColumn(const FileLayout& layout, int column,
 
   ChunkBuilder out(layout, column);
   if (any_dictionary) {
-    DictionaryJoin join(layout, column);
+    DictionaryJoin join(layout, column, rows);
     for (size_t i = 0; i < inputs.size(); ++i) join.Add(inputs[i].chunks[column], split[i]);
     join.WriteTo(out);
   } else {
@@ -285,7 +281,7 @@ std::optional<RowGroup> JoinRowGroups(const FileLayout& layout, std::span<const 
   RowGroup joined;
   for (const RowGroup& input : inputs) joined.rows += input.rows;
   for (int column = 0; column < std::ssize(layout.leaves()); ++column) {
-    auto chunk = JoinColumn(layout, column, inputs);
+    auto chunk = JoinColumn(layout, column, inputs, joined.rows);
     if (!chunk) return std::nullopt;
     joined.chunks.push_back(*std::move(chunk));
   }

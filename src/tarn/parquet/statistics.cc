@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
-#include "tarn/base/bytes.h"
 #include "tarn/base/text.h"
 #include "tarn/table/value_codec.h"
 
@@ -60,6 +60,17 @@ void Merge(ValueSummary& into, const Chunk& chunk, const Leaf& leaf) {
   if (summary.nulls && chunk.nans && *summary.nulls + *chunk.nans == chunk.values)
     summary.all_null = true;
   Merge(into, summary, leaf);
+}
+
+ValueSummary SummaryOf(const parquet::ColumnChunkMetaData& metadata) {
+  ValueSummary summary;
+  // Null where the writer is known to have got statistics wrong.
+  const auto stats = metadata.is_stats_set() ? metadata.encoded_statistics() : nullptr;
+  if (!stats) return summary;
+  if (stats->has_null_count) summary.nulls = stats->null_count;
+  summary.all_null = summary.nulls == metadata.num_values();
+  if (stats->has_min && stats->has_max) summary.bounds = {stats->min(), stats->max()};
+  return summary;
 }
 
 parquet::EncodedStatistics Encode(const ValueSummary& summary) {

@@ -8,8 +8,9 @@
 #include "tarn/table/data_file.h"
 
 namespace parquet {
+class ColumnChunkMetaData;
 class EncodedStatistics;
-}
+}  // namespace parquet
 
 namespace tarn {
 
@@ -22,6 +23,7 @@ void Merge(ValueSummary& into, const Chunk& chunk, const Leaf& leaf);
 // What Merge starts from.
 inline ValueSummary NoValues() { return {.nulls = 0, .all_null = true}; }
 
+ValueSummary SummaryOf(const parquet::ColumnChunkMetaData& metadata);
 parquet::EncodedStatistics Encode(const ValueSummary& summary);
 
 // Sets the bounds of `stats`. Long strings are cut to bounds that still hold.

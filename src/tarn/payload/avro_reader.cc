@@ -5,7 +5,6 @@
 #include "tarn/avro/binary.h"
 #include "tarn/base/error.h"
 #include "tarn/payload/writer_schema.h"
-#include "tarn/table/value_codec.h"
 
 namespace tarn::payload {
 

@@ -1,6 +1,5 @@
 #include "tarn/payload/json_reader.h"
 
-#include "tarn/base/calendar.h"
 #include "tarn/base/crypto.h"
 #include "tarn/payload/json_parser.h"
 #include "tarn/table/value_codec.h"

@@ -5,7 +5,6 @@
 #include "tarn/base/calendar.h"
 #include "tarn/payload/json_parser.h"
 #include "tarn/payload/writer_schema.h"
-#include "tarn/table/value_codec.h"
 
 namespace tarn::payload {
 

@@ -28,6 +28,18 @@ void NoteOnMain(const Site& site, const TablePtr& main, const std::string& name)
       site.stop);
 }
 
+// An owner who was granted the table gets its dead letters too.
+void ShareWithOwner(const Site& site, const Table& main, const Table& letters) {
+  const AccessStore access = site.catalog.access();
+  for (const Role& role : access.Roles()) {
+    for (const auto& [privilege, on] : role.grants) {
+      if (role.name == site.spec->owner && privilege == Privilege::kManage && !on.name.empty() &&
+          on.Covers(main.name()))
+        access.SetGrants(role.name, {&privilege, 1}, letters.name(), /*is_granted=*/true);
+    }
+  }
+}
+
 }  // namespace
 
 DeadLetters::DeadLetters(const Site& site, std::string topic_id)
@@ -98,7 +110,8 @@ void DeadLetters::Add(std::span<const Rejected> letters, const Offsets& to,
   if (letters.empty()) return;
   const TablePtr main = site_.Reload(main_table_id);
 
-  const TablePtr table = table_ ? site_.WithColumns(table_, {LetterColumns()}) : Create(*main);
+  const bool is_new = !table_;
+  const TablePtr table = is_new ? Create(*main) : site_.WithColumns(table_, {LetterColumns()});
   NoteOnMain(site_, main, table->name().ToString());
 
   const auto files = std::make_shared<PendingFiles>(table->store());
@@ -135,6 +148,7 @@ void DeadLetters::Add(std::span<const Rejected> letters, const Offsets& to,
   }
   if (!bookmark_ || advance.is_reset) bookmark_ = {topic_id_};
   for (const auto& [partition, offset] : advance.to) bookmark_->offsets[partition] = offset;
+  if (is_new) ShareWithOwner(site_, *main, *table_);
 }
 
 }  // namespace tarn::pipeline

@@ -5,10 +5,7 @@
 
 namespace tarn::pipeline {
 
-namespace {
-
-TablePtr Define(const Site& site) {
-  const Spec& spec = *site.spec;
+TableDefinition DefinitionFor(const Spec& spec) {
   TableDefinition definition{OwnColumns(spec), {}, spec.properties};
   if (!spec.partitioning && spec.mode == Spec::kAppend)
     definition.usual_partitioning = {KafkaDay(spec.is_flat)};
@@ -16,10 +13,8 @@ TablePtr Define(const Site& site) {
   // Its bounds would prune nothing, and would put pieces of records into the manifests.
   if (!spec.is_flat)
     definition.properties.emplace(std::string(property::kMetricsPrefix) + "value_bytes", "counts");
-  return site.NewTable(site.table_name(), definition);
+  return definition;
 }
-
-}  // namespace
 
 TablePtr Site::NewTable(const TableName& name, const TableDefinition& definition) const {
   if (!catalog.names().FindNamespace(name.space)) catalog.names().CreateNamespace(name.space, {});
@@ -41,7 +36,7 @@ void Site::RequireUnused(const Table& table) const {
 
 TablePtr Site::FindOrDefineTable() const {
   TablePtr table = catalog.FindTable(table_name());
-  if (!table) table = Define(*this);
+  if (!table) table = NewTable(table_name(), DefinitionFor(*spec));
   table->RequireWritable();
   return table;
 }
@@ -117,7 +112,8 @@ Bookmark Site::RequireBookmark(const Table& table, const kafka::TopicInfo& info)
 }
 
 Halt Site::BrokenContract(const Table& table, const Error& error) const {
-  const std::string owner = spec->owner.empty() ? OwnerOf(catalog, table) : spec->owner;
+  const std::string owner =
+      spec->owner.empty() ? catalog.InheritedProperty(table, property::kOwner) : spec->owner;
   return {
       "contract",
       Invalid("the records of {} do not fit {} (owner: {}): {}", topic, table.name().ToString(),
@@ -150,15 +146,6 @@ TablePtr Site::WithColumns(TablePtr table, const alter::MergeColumns& columns) c
     }
     table = catalog.LoadTable(table->name());
   }
-}
-
-std::string OwnerOf(const Catalog& catalog, const Table& table) {
-  std::string owner = GetText(table.properties(), property::kOwner, "");
-  for (const Scope& scope : Scope::OfNamespace(table.name().space).Lineage()) {
-    if (owner.empty() && !scope.on.space.empty())
-      owner = GetText(catalog.names().PropertiesOf(scope.on.space), property::kOwner, "");
-  }
-  return owner;
 }
 
 }  // namespace tarn::pipeline

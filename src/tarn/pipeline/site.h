@@ -60,7 +60,7 @@ struct Site {
   std::stop_token stop;
 };
 
-// Its own, or that of the nearest namespace.
-std::string OwnerOf(const Catalog& catalog, const Table& table);
+// Of a table that the pipeline creates. The records add the other columns.
+TableDefinition DefinitionFor(const Spec& spec);
 
 }  // namespace tarn::pipeline

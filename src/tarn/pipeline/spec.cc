@@ -1,6 +1,5 @@
 #include "tarn/pipeline/spec.h"
 
-#include <fstream>
 #include <set>
 
 #include "tarn/base/calendar.h"
@@ -20,18 +19,6 @@ TableName WithTopic(TableName table, std::string topic) {
 }
 
 }  // namespace
-
-std::string Setting::Resolve() const {
-  if (kind == kLiteral) return text;
-  if (kind == kVariable) {
-    if (const char* value = std::getenv(text.c_str())) return value;
-    throw Error(ErrorKind::kUnavailable, "the variable {} is not set", text)
-        .Hint("set it for the process that connects to Kafka");
-  }
-  std::ifstream file(text);
-  if (!file) throw Error(ErrorKind::kUnavailable, "cannot read the file {}", text);
-  return std::string(Trim(std::string(std::istreambuf_iterator<char>(file), {})));
-}
 
 kafka::Settings ClusterSpec::ClientSettings() const {
   kafka::Settings settings;

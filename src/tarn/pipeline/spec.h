@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "tarn/base/setting.h"
 #include "tarn/base/units.h"
 #include "tarn/kafka/client.h"
 #include "tarn/payload/decoder.h"
@@ -17,15 +18,6 @@
 #include "tarn/table/name.h"
 
 namespace tarn::pipeline {
-
-// A value, or where the process that connects finds it.
-struct Setting {
-  enum Kind { kLiteral, kVariable, kFile };
-  std::string Resolve() const;
-
-  Kind kind = kLiteral;
-  std::string text;
-};
 
 struct ClusterSpec {
   kafka::Settings ClientSettings() const;

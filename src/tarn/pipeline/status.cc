@@ -30,7 +30,7 @@ ClusterView Look(const ClusterSpec& cluster, std::span<const SpecPtr> pipelines)
 
 double RateOf(const Table& table, const Spec& spec, const std::string& topic, int64_t now_ms) {
   const int64_t window_ms = std::max<int64_t>(2 * spec.commit_interval_ms, 60'000);
-  const std::string key = std::string(kBookmarkPrefix) + spec.SourceOf(topic);
+  const std::string key = BookmarkKey(spec.SourceOf(topic));
   int64_t records = 0;
   for (const Version& version : table.versions()) {
     if (now_ms - version.timestamp_ms <= window_ms && version.summary.contains(key))

@@ -60,12 +60,13 @@ void Stream::Take(const kafka::Fetched& fetched) {
 }
 
 void Stream::Report(const char* state, const std::string& cause, const std::string& error) {
-  if (state_.state == state && (error.empty() || state_.error == error)) return;
+  const bool is_news = state_.state != state || (!error.empty() && state_.error != error);
+  if (!is_news && !std::exchange(may_be_overwritten_, false)) return;
   StreamState changed = state_;
   changed.state = state;
   changed.cause = cause;
   changed.error = error;
-  shared_.workers.observe(changed);
+  if (is_news) shared_.workers.observe(changed);
   site_.catalog.pipelines().NoteState(changed, spec().revision);
   state_ = changed;
 }
@@ -91,15 +92,19 @@ void Stream::Run(const char* cause, std::function<void()> work) {
 
 void Stream::Open() {
   is_stale_ = false;
-  Run("connection", [this] {
-    writer_ = std::make_unique<TopicWriter>(site_, shared_.member, state_.table_id);
+  // After a fetch has failed, only a commit or a quiet spell shows that fetching works.
+  Run("connection", [this, is_proof = !std::exchange(has_fetch_failed_, false)] {
+    may_be_overwritten_ = site_.catalog.database().is_shared();
+    writer_ = std::make_unique<TopicWriter>(
+        site_, [this] { return shared_.member.Describe(site_.topic); }, state_.table_id);
     if (state_.table_id.empty()) {
       StreamState opened = state_;
       opened.table_id = writer_->table_id();
       site_.catalog.pipelines().NoteTable(opened, spec().revision);
       state_ = opened;
     }
-    if (state_.cause == "connection") Report("running", "", "");
+    if (is_proof && (state_.cause == "connection" || state_.cause == "topic"))
+      Report("running", "", "");
   });
 }
 
@@ -164,6 +169,7 @@ bool Stream::Retire() {
 }
 
 void Stream::Fail() {
+  has_fetch_failed_ = true;
   Run("connection", [this, error = *std::exchange(failure_, {}), partition = out_of_range_] {
     if (!partition) throw Error(error);
     site_.RequireBookmark(*site_.Reload(state_.table_id), shared_.member.Describe(site_.topic));
@@ -200,15 +206,14 @@ void Stream::Tend(const std::set<int32_t>& assigned, const kafka::TopicInfo* inf
   if (!ends_.empty() && first_arrival_ms_ == 0) first_arrival_ms_ = now_ms;
   HoldIfStuck(now_ms);
   if (is_busy() || is_halted_ || now_ms < retry_ms_) return;
-  const bool is_troubled = !trouble.empty() || info == nullptr;
-  if (std::exchange(is_troubled_, is_troubled) != is_troubled) {
+  const std::string cause = !trouble.empty() ? "connection" : info == nullptr ? "topic" : "";
+  if (std::exchange(trouble_cause_, cause) != cause) {
     Close();
     Run("connection",
-        [this, is_troubled,
-         error = trouble.empty() ? kafka::MissingTopic(site_.topic).what() : trouble] {
-          is_troubled ? Report("retrying", "connection", error) : Report("running", "", "");
+        [this, cause, error = trouble.empty() ? kafka::MissingTopic(site_.topic).what() : trouble] {
+          cause.empty() ? Report("running", "", "") : Report("retrying", cause, error);
         });
-  } else if (is_troubled || partitions_.empty()) {
+  } else if (!cause.empty() || partitions_.empty()) {
     return;
   } else if (failure_ && ends_.empty()) {
     Fail();
@@ -222,7 +227,10 @@ void Stream::Tend(const std::set<int32_t>& assigned, const kafka::TopicInfo* inf
     if (IsDue(now_ms)) Flush();
   } else if (now_ms >= check_ms_) {
     check_ms_ = now_ms + kCheckMs;
-    Run("delivery", [this] { writer_->Check(); });
+    Run("delivery", [this] {
+      writer_->Check();
+      Report("running", "", "");
+    });
   }
 }
 

@@ -68,12 +68,14 @@ class Stream {
   // The task's while there is one.
   StreamState state_;
   std::unique_ptr<TopicWriter> writer_;
+  bool may_be_overwritten_ = false;  // The stored state, by a server that had the topic before.
 
   bool is_reading_ = false;
   bool was_full_ = false;  // The last batch.
   bool is_held_ = false;   // It is reading, but its partitions are not being fetched.
   bool is_stale_ = true;   // The writer has to be replaced.
   bool is_halted_ = false;
+  bool has_fetch_failed_ = false;
   std::string topic_id_;  // As last surveyed.
   std::set<int32_t> partitions_;
   Offsets next_;
@@ -81,7 +83,7 @@ class Stream {
   std::shared_ptr<kafka::RecordBuffer> buffer_;
   std::optional<Error> failure_;
   std::optional<int32_t> out_of_range_;  // The partition, if that is the failure.
-  bool is_troubled_ = false;
+  std::string trouble_cause_;
   int failures_ = 0;
   int64_t retry_ms_ = 0;
   int64_t full_since_ms_ = 0;

@@ -2,9 +2,9 @@
 
 namespace tarn::pipeline {
 
-TopicWriter::TopicWriter(Site site, const kafka::Client& client, const std::string& known_table_id)
-    : site_(std::move(site)), client_(client) {
-  const kafka::TopicInfo info = client.Describe(site_.topic);
+TopicWriter::TopicWriter(Site site, Describe describe, const std::string& known_table_id)
+    : site_(std::move(site)), describe_(std::move(describe)) {
+  const kafka::TopicInfo info = describe_();
   const TablePtr table =
       known_table_id.empty() ? site_.OpenTable(info) : site_.Reload(known_table_id);
   table_id_ = table->id();
@@ -19,7 +19,7 @@ void TopicWriter::Check() const {
 
 void TopicWriter::Write(std::vector<kafka::Record>& records, const Offsets& ends) {
   // Asked after the records were read, this proves that they are of the bookmark's topic.
-  const kafka::TopicInfo info = client_.Describe(site_.topic);
+  const kafka::TopicInfo info = describe_();
   if (!already_dead_.empty())
     std::erase_if(records, [&](const kafka::Record& record) {
       return already_dead_.contains({record.partition, record.offset});

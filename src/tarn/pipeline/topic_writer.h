@@ -8,8 +8,10 @@ namespace tarn::pipeline {
 
 class TopicWriter {
  public:
-  // Opens the table. `known_table_id` is that of the last time, or empty. Keeps the reference.
-  TopicWriter(Site site, const kafka::Client& client, const std::string& known_table_id);
+  using Describe = std::function<kafka::TopicInfo()>;
+
+  // Opens the table. `known_table_id` is that of the last time, or empty.
+  TopicWriter(Site site, Describe describe, const std::string& known_table_id);
 
   // Where to read from. A partition that is not among them starts at its beginning.
   const Bookmark& bookmark() const { return bookmark_; }
@@ -27,7 +29,7 @@ class TopicWriter {
   size_t WritePart(const TablePtr& table, std::span<const kafka::Record> records, Offsets ends);
 
   Site site_;
-  const kafka::Client& client_;
+  Describe describe_;
   std::string table_id_;
   Bookmark bookmark_;
   std::optional<DeadLetters> dead_letters_;

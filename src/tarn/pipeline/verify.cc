@@ -76,9 +76,8 @@ void Verify(const Site& site, const kafka::Settings& cluster, const Range& range
         dead.insert(PlaceOf(record));
       });
 
-  auto starts = fetcher.OffsetsAt({{site.topic, info}}, std::max(range.first_ms, int64_t{0}) > 0
-                                                            ? range.first_ms
-                                                            : kafka::kEarliest)[site.topic];
+  auto starts = fetcher.OffsetsAt(
+      {{site.topic, info}}, range.first_ms > 0 ? range.first_ms : kafka::kEarliest)[site.topic];
   std::vector<Range> ranges;
   for (const auto& [partition, end] : bookmark.offsets) {
     Range part = range;

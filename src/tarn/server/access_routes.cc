@@ -54,6 +54,19 @@ Reply ListRoles(Call& call) {
   return Json{{"Roles", list}};
 }
 
+// With those that it inherits.
+Reply ListTableGrants(Call& call) {
+  const TableName table = call.catalog.LoadTable(call.table())->name();
+  Json list = Json::array();
+  for (auto& [role, grants] : call.catalog.Unchecked().access().Roles()) {
+    const bool is_own = std::ranges::contains(call.caller().roles, role);
+    if (!is_own && !call.caller().Has(Privilege::kManage, table)) continue;
+    std::erase_if(grants, [&](const Grant& grant) { return !grant.on.Covers(table); });
+    for (Json& grant : GrantsJson(grants)) list.emplace_back(std::move(grant))["Role"] = role;
+  }
+  return Json{{"Grants", list}};
+}
+
 Reply CreateRole(Call& call) {
   call.catalog.access().CreateRole(call.Body()["Name"]);
   return call.Body();
@@ -143,6 +156,14 @@ Routes AccessRoutes() {
       {"DELETE", roles + "/{role}", "Delete a role and its grants", administers, 204, DeleteRole},
       {"PUT", member, "Give a principal a role", administers, 204, SetMember},
       {"DELETE", member, "Take a role from a principal", administers, 204, SetMember},
+      {"GET",
+       "/api/v1/datasets/{id}/grants",
+       "List the grants that reach a table",
+       Rule::AnyOnTable().And("without MANAGE it shows those of the caller's roles"),
+       200,
+       ListTableGrants,
+       {.reply =
+            R"({"Grants": [{"Role": "string", "Privilege": "string", "Namespace": "string?", "Table": "string?"}]})"}},
       {"GET",
        "/api/v1/audit",
        "List changes, newest first",

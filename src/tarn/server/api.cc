@@ -7,6 +7,7 @@
 
 #include "tarn/base/http_client.h"
 #include "tarn/base/text.h"
+#include "tarn/server/console_files.h"
 #include "tarn/server/errors.h"
 #include "tarn/server/log.h"
 #include "tarn/server/openapi.h"
@@ -56,7 +57,8 @@ std::pair<const Route&, Parameters> FindRoute(const HttpRequest& request) {
 HttpResponse Respond(const Route& route, Call& call) {
   if (call.done && route.status == 204) return {204};
   if (route.rule.check) route.rule.check(call);
-  if (route.shapes.request != nullptr) CheckShape(call.Body(), Json::parse(route.shapes.request));
+  if (route.shapes.request != nullptr && route.shapes.body == Shapes::kChecked)
+    CheckShape(call.Body(), Json::parse(route.shapes.request));
   HttpResponse response = route.handler(call).response;
   if (response.status == 0) response.status = route.status;
   return response;
@@ -114,15 +116,14 @@ HttpResponse Api::Handle(const HttpRequest& request) {
   const Stopwatch watch;
   std::string principal;
   const auto identify = [&] {
-    const std::string header = request.Header("authorization");
-    Caller caller = services_.sign_in.Identify(
-        EqualsIgnoreCase(header.substr(0, 7), "bearer ") ? header.substr(7) : "");
+    Caller caller = services_.sign_in.Identify(request.BearerToken());
     principal = caller.name;
     return caller;
   };
   HttpResponse response = Guarded(request, [&] {
     // A load balancer asks by address, and the answer holds nothing.
     if (request.path != "/healthz") CheckOrigin(request);
+    if (auto file = ServeConsole(request, services_.console_folder)) return *std::move(file);
     return Dispatch(request, identify);
   });
   if (request.path == "/healthz") return response;

@@ -31,12 +31,6 @@ std::string NamespaceFromUrl(std::string text) {
   return text;
 }
 
-TableName ParseTableName(const std::string& text) {
-  TableName name = TableName::Parse(text);
-  if (name.space.starts_with("tarn.")) name.space.erase(0, 5);
-  return name;
-}
-
 std::optional<std::string> Call::Query(const std::string& name) const {
   const auto found = query_.find(name);
   return found == query_.end() ? std::nullopt : std::optional(found->second);
@@ -53,6 +47,20 @@ int64_t Call::Count(const std::string& name, int64_t fallback) const {
   const int64_t count = text ? ParseNumber<int64_t>(*text).value_or(0) : fallback;
   if (count <= 0) throw Invalid("{} must be a positive number", name);
   return count;
+}
+
+std::string Call::Choice(const std::string& name, const std::vector<std::string>& choices) const {
+  std::string choice = Query(name).value_or(choices[0]);
+  if (!std::ranges::contains(choices, choice))
+    throw Invalid("{} must be one of {}", name, Join(choices, ", "));
+  return choice;
+}
+
+std::pair<size_t, size_t> Call::Window(size_t total) const {
+  const auto offset = ParseNumber<size_t>(Query("offset").value_or("0"));
+  if (!offset) throw Invalid("offset must be 0 or a positive number");
+  const size_t first = std::min(*offset, total);
+  return {first, std::min(first + Page().limit, total)};
 }
 
 std::string Call::space() const { return NamespaceFromUrl(Parameter("namespace")); }
@@ -85,6 +93,13 @@ bool Call::Flag(const char* name) { return iceberg::Optional<bool>(Body(), name)
 
 std::string Call::Member(const char* name, const char* fallback) {
   return iceberg::Optional<std::string>(Body(), name).value_or(fallback);
+}
+
+std::optional<int64_t> Call::Number(const char* name, int64_t least, int64_t most) {
+  const auto number = iceberg::Optional<int64_t>(Body(), name);
+  if (number && (*number < least || *number > most))
+    throw Invalid("{} must be from {} to {}", name, least, most);
+  return number;
 }
 
 }  // namespace tarn::server

@@ -31,6 +31,10 @@ class Call {
   int64_t CountQuery(const std::string& name) const;
   // Throws unless it is a positive number.
   int64_t Count(const std::string& name, int64_t fallback) const;
+  // One of `choices`, of which the first is the default.
+  std::string Choice(const std::string& name, const std::vector<std::string>& choices) const;
+  // The places of the items that `offset` and `limit` ask for.
+  std::pair<size_t, size_t> Window(size_t total) const;
   // From `before` and `limit`.
   RecordPage Page() const {
     return {Count("before", INT64_MAX), std::min<int64_t>(Count("limit", 100), 10'000)};
@@ -46,6 +50,7 @@ class Call {
   // Members of the body that may be null or left out.
   bool Flag(const char* name);
   std::string Member(const char* name, const char* fallback = "");
+  std::optional<int64_t> Number(const char* name, int64_t least, int64_t most = INT64_MAX - 1);
 
   Services& services;
   const HttpRequest& http;
@@ -60,10 +65,14 @@ class Call {
   Json body_;
 };
 
+template <typename Items, typename ToJson>
+Json PageOf(const Call& call, const Items& items, const ToJson& to_json) {
+  Json page = Json::array();
+  for (auto [i, end] = call.Window(items.size()); i < end; ++i) page.push_back(to_json(items[i]));
+  return page;
+}
+
 // From the form that it has in a URL, where the unit separator divides its levels.
 std::string NamespaceFromUrl(std::string text);
-
-// `namespace.table`, as the command line takes it.
-TableName ParseTableName(const std::string& text);
 
 }  // namespace tarn::server

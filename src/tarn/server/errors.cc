@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tarn/base/problems.h"
+
 namespace tarn::server {
 namespace {
 
@@ -44,15 +46,22 @@ HttpResponse ErrorResponse(const std::exception& failure, bool is_iceberg) {
     mapping = kMappings[0];
     message = "the request is malformed: " + message.substr(message.find("] ") + 2);
   }
+  Json problems = Json::array();
+  if (const auto* fields = dynamic_cast<const InvalidFields*>(&failure)) {
+    for (const Problem& problem : fields->problems())
+      problems.push_back({{"Field", problem.field}, {"Message", problem.message}});
+  }
   HttpResponse response{mapping.status};
   if (mapping.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  response.body =
-      is_iceberg ? Dump({{"error",
-                          {{"message", hint.empty() ? message : message + "; " + hint},
-                           {"type", mapping.iceberg_type},
-                           {"code", mapping.status}}}})
-                 : Dump({{"Error",
-                          {{"Kind", mapping.name}, {"Message", message}, {"Hint", OrNull(hint)}}}});
+  response.body = is_iceberg ? Dump({{"error",
+                                      {{"message", hint.empty() ? message : message + "; " + hint},
+                                       {"type", mapping.iceberg_type},
+                                       {"code", mapping.status}}}})
+                             : Dump({{"Error",
+                                      {{"Kind", mapping.name},
+                                       {"Message", message},
+                                       {"Hint", OrNull(hint)},
+                                       {"Problems", problems}}}});
   return response;
 }
 

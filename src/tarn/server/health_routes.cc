@@ -9,11 +9,62 @@
 namespace tarn::server {
 namespace {
 
+// The request that mends a finding.
+Json ActionOf(const TableName& table, const Finding& finding) {
+  const std::string dataset = "/datasets/" + PercentEncode(table.ToQuoted());
+  const auto action = [&](const char* label, const char* effect, const std::string& path,
+                          Privilege privilege, const Json& body = Json::object()) -> Json {
+    return {{"Label", label},
+            {"Effect", effect},
+            {"Method", "POST"},
+            {"Path", path},
+            {"Body", body},
+            {"Privilege", ToString(privilege)},
+            {"OnWarehouse", !path.starts_with(dataset)},
+            {"HasDryRun", path.ends_with("/optimize") || path.ends_with("/vacuum")}};
+  };
+  switch (finding.cure) {
+    case Cure::kOptimize:
+      return action("Compact now",
+                    "Merges small files, applies deletes and tidies manifests. No row changes.",
+                    dataset + "/optimize", Privilege::kModify);
+    case Cure::kOptimizeCold:
+      return action("Compact cold files",
+                    "Rewrites files that are in a cheaper tier, which makes them Frequent again.",
+                    dataset + "/optimize", Privilege::kModify, {{"IncludeCold", true}});
+    case Cure::kOptimizeAll:
+      return action("Rewrite all files",
+                    "Rewrites every file, merged and in key order. No row changes.",
+                    dataset + "/optimize", Privilege::kModify, {{"Full", true}});
+    case Cure::kVacuum:
+      return action("Expire snapshots",
+                    "Removes the snapshots that have outlived their retention, and deletes the "
+                    "files that only they hold. This cannot be undone.",
+                    dataset + "/vacuum", Privilege::kManage);
+    case Cure::kResumeTable:
+      return action("Resume maintenance", "Lets optimizers rewrite and delete this table's files.",
+                    dataset + "/maintenance/resume", Privilege::kManage);
+    case Cure::kResumeAll:
+      return action("Resume all maintenance",
+                    "Lets optimizers rewrite and delete files in the whole warehouse.",
+                    "/maintenance/resume", Privilege::kManage);
+    case Cure::kRunAgain:
+      return action("Run again", "Runs the optimizer that failed, with its present settings.",
+                    dataset + "/optimizers/runs?type=" + finding.optimizer,
+                    finding.optimizer == "compaction" ? Privilege::kModify : Privilege::kManage);
+    case Cure::kNone: break;
+  }
+  return nullptr;
+}
+
 Json HealthJson(const TableName& table, const Health& health) {
   Json findings = Json::array();
-  for (const auto& [check, severity, message, remedy] : health.findings)
-    findings.push_back(
-        {{"Check", check}, {"Severity", severity}, {"Message", message}, {"Remedy", remedy}});
+  for (const Finding& finding : health.findings)
+    findings.push_back({{"Check", finding.check},
+                        {"Severity", finding.severity},
+                        {"Message", finding.message},
+                        {"Remedy", finding.remedy},
+                        {"Action", ActionOf(table, finding)}});
   return {
       {"Table", table.ToString()},
       {"DataFiles", health.data_files},
@@ -28,18 +79,20 @@ Json HealthJson(const TableName& table, const Health& health) {
       {"Manifests", health.manifests},
       {"Partitions", health.partitions},
       {"PartitionSkew", health.partition_skew},
-      {"LastWriteTime", health.last_write_ms ? Json(TimeText(*health.last_write_ms)) : Json()},
+      {"LastWriteTime", TimeOrNull(health.last_write_ms)},
       {"Findings", findings}};
 }
 
 Reply DatasetHealth(Call& call) {
   const Job job = LookingJob(call);
+  // So that the overview agrees with what the caller is about to see.
+  call.services.survey.Forget(job.table()->name());
   return HealthJson(job.table()->name(), Diagnose(job));
 }
 
 // One table that cannot be read hides no other.
 Reply AllHealth(Call& call) {
-  std::vector<Pointer> tables = call.catalog.names().Tables();
+  std::vector<Pointer> tables = call.catalog.names().AllTables(/*waits_for_listing=*/true);
   std::ranges::sort(tables, {}, &Pointer::name);
   Json all = Json::array();
   for (const Pointer& table : tables) {
@@ -49,8 +102,7 @@ Reply AllHealth(Call& call) {
       health = Diagnose(
           {call.services.warehouse.engine(), call.catalog, table.name, Privilege::kSelect});
     } catch (const Error& error) {
-      health.findings = {
-          {"unreadable", "warning", error.what(), "tarn check " + table.name.ToString()}};
+      health.findings = {Unreadable(table.name, error)};
     }
     all.push_back(HealthJson(table.name, health));
   }
@@ -105,7 +157,9 @@ Routes HealthRoutes() {
       "SmallFiles": "integer", "SmallFileShare": "number", "DeleteFiles": "integer", "DeleteBurden": "number",
       "ClusteringOverlap": "number?", "Snapshots": "integer", "Manifests": "integer", "Partitions": "integer",
       "PartitionSkew": "number", "LastWriteTime": "string?",
-      "Findings": [{"Check": "string", "Severity": "string", "Message": "string", "Remedy": "string"}]})";
+      "Findings": [{"Check": "string", "Severity": "string", "Message": "string", "Remedy": "string",
+      "Action": {"?": true, "Label": "string", "Effect": "string", "Method": "string", "Path": "string", "Body": "object",
+      "Privilege": "string", "OnWarehouse": "boolean", "HasDryRun": "boolean"}}]})";
   static const std::string all = R"({"Tables": [)" + health + "]}";
   static const std::string tiers = fmt::format(
       R"({{"Table": "string", "Mode": "string", "Tiers": [{{"Tier": "string", {0}}}], "History": {{{0}}}, {0}}})",

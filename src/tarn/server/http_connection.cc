@@ -4,7 +4,6 @@
 #include <optional>
 
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 
 #include "tarn/base/clock.h"
 #include "tarn/base/error.h"
@@ -26,6 +25,32 @@ HttpError TooLarge(int64_t limit) {
   return {413, "RequestTooLargeException",
           fmt::format("the request's body is larger than {}", FormatSize(limit))};
 }
+
+// A body for Beast that keeps nothing, and hands each part on. The names are Beast's.
+// NOLINTBEGIN(readability-identifier-naming)
+struct SinkBody {
+  using value_type = BodySink;
+
+  class reader {
+   public:
+    template <typename Header>
+    reader(Header&, value_type& sink) : sink_(sink) {}
+
+    static void init(const boost::optional<uint64_t>&, boost::beast::error_code& failure) {
+      failure = {};
+    }
+    size_t put(boost::asio::const_buffer bytes, boost::beast::error_code& failure) {
+      failure = {};
+      sink_({static_cast<const char*>(bytes.data()), bytes.size()});
+      return bytes.size();
+    }
+    static void finish(boost::beast::error_code& failure) { failure = {}; }
+
+   private:
+    value_type& sink_;
+  };
+};
+// NOLINTEND(readability-identifier-naming)
 
 class Exchange {
  public:
@@ -57,27 +82,29 @@ class Exchange {
 
  private:
   bool Receive(double seconds) {
-    std::array<char, 8192> block;
+    std::array<char, 64 * kKiB> block;
     const size_t count = socket_.Read(block, seconds);
     unparsed_.append(block.data(), count);
     return count > 0;
   }
 
+  // With a `limit`, all has to arrive within `seconds`. Without one, each part has.
   template <typename IsDone>
-  void Parse(const IsDone& is_done, double seconds, int64_t limit) {
+  void Parse(const IsDone& is_done, double seconds, std::optional<int64_t> limit) {
     for (const Stopwatch watch; !is_done();) {
+      is_broken_ = true;
       boost::beast::error_code failure = http::error::need_more;
       if (!unparsed_.empty())
         unparsed_.erase(
             0, parser_.put(boost::asio::const_buffer(unparsed_.data(), unparsed_.size()), failure));
-      is_broken_ = true;
       if (failure == http::error::header_limit)
         throw HttpError(431, "RequestTooLargeException", "the request's headers are too large");
-      if (failure == http::error::body_limit || std::ssize(unparsed_) > limit + 2 * kLargestHeader)
-        throw TooLarge(limit);
+      if (failure == http::error::body_limit ||
+          std::ssize(unparsed_) > limit.value_or(0) + 3 * kLargestHeader)
+        throw TooLarge(limit.value_or(0));
       if (failure && failure != http::error::need_more)
         throw HttpError(400, "BadRequestException", "this is not HTTP: " + failure.message());
-      if (failure && !Receive(seconds - watch.Seconds()))
+      if (failure && !Receive(limit ? seconds - watch.Seconds() : seconds))
         throw HttpError(408, "RequestTimeoutException", "the request did not arrive whole");
       is_broken_ = false;
     }
@@ -86,9 +113,15 @@ class Exchange {
   std::string ReadBody(int64_t limit) {
     if (parser_.content_length().value_or(0) > static_cast<uint64_t>(limit)) throw TooLarge(limit);
     parser_.body_limit(limit);
+    std::string body;
+    TakeBody([&](std::string_view bytes) { body += bytes; }, limit);
+    return body;
+  }
+
+  void TakeBody(const BodySink& sink, std::optional<int64_t> limit) {
+    parser_.get().body() = sink;
     if (waits_for_leave()) socket_.Write("HTTP/1.1 100 Continue\r\n\r\n");
     Parse([&] { return parser_.is_done(); }, kBodySeconds, limit);
-    return std::move(parser_.get().body());
   }
 
   bool waits_for_leave() const {
@@ -112,8 +145,8 @@ class Exchange {
     HttpRequest request{.method = message.method_string(),
                         .path = target.substr(0, mark),
                         .query = target.substr(std::min(mark + 1, target.size())),
-                        .is_tls = socket_.is_tls(),
                         .read_body = [this](int64_t limit) { return ReadBody(limit); },
+                        .stream_body = [this](const BodySink& sink) { TakeBody(sink, {}); },
                         .stream = [this](std::string_view bytes) { Stream(bytes); },
                         .is_abandoned = [this] { return socket_.has_hung_up(); }};
     for (const auto& field : message) {
@@ -140,15 +173,16 @@ class Exchange {
   }
 
   bool Send(const HttpResponse& response, bool goes_on) {
-    std::string text = fmt::format(
-        "HTTP/1.1 {} {}\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n",
-        response.status,
-        std::string_view(http::obsolete_reason(http::int_to_status(response.status))));
+    std::string text =
+        fmt::format("HTTP/1.1 {} {}\r\nCache-Control: {}\r\nX-Content-Type-Options: nosniff\r\n",
+                    response.status,
+                    std::string_view(http::obsolete_reason(http::int_to_status(response.status))),
+                    response.is_immutable ? "max-age=31536000, immutable" : "no-store");
     for (const auto& [name, value] : response.headers)
       text += fmt::format("{}: {}\r\n", name, value);
     if (!goes_on) text += "Connection: close\r\n";
     if (response.status != 204 && response.status != 304)
-      text += fmt::format("Content-Type: application/json\r\nContent-Length: {}\r\n",
+      text += fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", response.type,
                           response.body.size());
     text += "\r\n";
     if (parser_.get().method() != http::verb::head) text += response.body;
@@ -157,7 +191,7 @@ class Exchange {
 
   Socket& socket_;
   std::string& unparsed_;
-  http::request_parser<http::string_body> parser_;
+  http::request_parser<SinkBody> parser_;
   bool is_streaming_ = false;
   bool is_broken_ = false;  // Where the next request starts is not known.
 };

@@ -1,6 +1,7 @@
 // JSON at the server's edge.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <nlohmann/json.hpp>
@@ -17,6 +18,13 @@ inline std::string Dump(const Json& json) {
 }
 
 inline std::string TimeText(int64_t ms) { return FormatTimestamp(ms, 1000) + "Z"; }
+
+// As text, since JavaScript rounds 64-bit numbers.
+inline Json IdText(std::optional<int64_t> id) { return id ? Json(std::to_string(*id)) : Json(); }
+
+inline Json TimeOrNull(std::optional<int64_t> ms) { return ms ? Json(TimeText(*ms)) : Json(); }
+
+inline Json NumberOrNull(std::optional<int64_t> number) { return number ? Json(*number) : Json(); }
 
 inline Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

@@ -15,7 +15,8 @@ Reply OptimizeDataset(Call& call) {
                                 .strategy = ParseStrategy(call.Member("Strategy", "auto")),
                                 .columns = call.Member("By"),
                                 .include_cold = call.Flag("IncludeCold"),
-                                .full = call.Flag("Full")};
+                                .full = call.Flag("Full"),
+                                .executor = ParseExecutor(call.Member("Executor", "auto"))};
   const OptimizeReport report =
       InJob(call, Privilege::kModify, [&](Job& job) { return Optimize(job, request); });
   Json groups = Json::array();
@@ -43,7 +44,9 @@ Reply OptimizeDataset(Call& call) {
               {"ColdBytesIncluded", taken.bytes},
               {"AddedMonthlyCost", taken.savings},
               {"RetrievalCost", taken.retrieval},
-              {"EarlyDeletionCost", taken.early_deletion}};
+              {"EarlyDeletionCost", taken.early_deletion},
+              {"SparkTasks", report.cluster_tasks},
+              {"Warning", OrNull(report.warning)}};
 }
 
 Reply VacuumDataset(Call& call) {
@@ -58,7 +61,9 @@ Reply VacuumDataset(Call& call) {
                 {"Snapshots", report.expiry.expired.snapshots},
                 {"Refs", report.expiry.expired.refs},
                 {"Files", Json::array()},
-                {"KeptOutside", report.expiry.outside}};
+                {"KeptOutside", report.expiry.outside},
+                {"FilesDeferred", report.expiry.deferred.size()},
+                {"Warning", OrNull(report.warning)}};
   for (const auto& [name, count] : report.Counts()) reply[PascalCase(name)] = count;
   for (const auto* files : {&report.expiry.deleted, &report.orphans.deleted}) {
     for (const ObjectInfo& file : *files) reply["Files"].push_back(file.location);
@@ -95,14 +100,14 @@ Routes MaintenanceRoutes() {
        200,
        OptimizeDataset,
        {R"({"Where": "string?", "DryRun": "boolean?", "Strategy": "string?", "By": "string?",
-            "IncludeCold": "boolean?", "Full": "boolean?"})",
+            "IncludeCold": "boolean?", "Full": "boolean?", "Executor": "string?"})",
         R"({"FilesIn": "integer", "FilesOut": "integer", "BytesIn": "integer", "BytesOut": "integer",
             "RowGroupSpliceBytes": "integer", "PageSpliceBytes": "integer", "RewriteBytes": "integer",
             "Groups": [{"Partition": "string", "Files": "integer", "Bytes": "integer", "Reason": "string"}],
             "Strategy": "string", "Commits": "integer", "Conflicts": "integer", "MetadataRewrite": "string?",
             "ColdFilesSkipped": "integer", "ColdBytesSkipped": "integer", "ColdFilesIncluded": "integer",
             "ColdBytesIncluded": "integer", "AddedMonthlyCost": "number", "RetrievalCost": "number",
-            "EarlyDeletionCost": "number"})"}},
+            "EarlyDeletionCost": "number", "SparkTasks": "integer", "Warning": "string?"})"}},
       {"POST",
        dataset + "/vacuum",
        "Expire snapshots and delete unreferenced files now",
@@ -113,7 +118,8 @@ Routes MaintenanceRoutes() {
         R"({"DryRun": "boolean", "SnapshotsExpired": "integer", "RefsExpired": "integer",
             "FilesDeleted": "integer", "BytesDeleted": "integer", "OrphansDeleted": "integer",
             "OrphansMarked": "integer", "Snapshots": ["integer"], "Refs": ["string"],
-            "Files": ["string"], "KeptOutside": ["string"]})"}},
+            "Files": ["string"], "KeptOutside": ["string"], "FilesDeferred": "integer",
+            "Warning": "string?"})"}},
       {"POST",
        dataset + "/erase",
        "Remove rows physically, history included",

@@ -18,11 +18,8 @@ Reply ListNamespaces(Call& call) {
   // PyIceberg escapes it twice.
   if (!call.catalog.names().FindNamespace(parent))
     parent = NamespaceFromUrl(PercentDecode(parent, /*plus_is_space=*/false));
-  const std::string prefix = parent.empty() ? "" : RequireNamespace(call, parent) + ".";
-  std::vector<std::string> spaces = call.catalog.names().Namespaces();
-  std::erase_if(spaces, [&](const std::string& space) {
-    return !space.starts_with(prefix) || space.find('.', prefix.size()) != std::string::npos;
-  });
+  std::vector<std::string> spaces = call.catalog.names().NamespacesBelow(
+      parent.empty() ? "" : RequireNamespace(call, parent), /*at_any_depth=*/false);
   Json reply = {{"next-page-token", KeepPage(call, spaces)}, {"namespaces", Json::array()}};
   for (const std::string& space : spaces) reply["namespaces"].push_back(Split(space, '.'));
   return reply;

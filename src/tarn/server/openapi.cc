@@ -7,7 +7,7 @@ namespace tarn::server {
 namespace {
 
 bool IsOptional(const Json& shape) {
-  return shape.is_string() && shape.get<std::string>().ends_with('?');
+  return shape.is_string() ? shape.get<std::string>().ends_with('?') : shape.contains("?");
 }
 
 std::string TypeOf(const Json& shape) {
@@ -21,6 +21,7 @@ Json SchemaOf(const Json& shape, bool is_request) {
   if (shape.is_array()) schema["items"] = SchemaOf(shape[0], is_request);
   if (!shape.is_object()) return schema;
   for (const auto& [name, member] : shape.items()) {
+    if (name == "?") continue;
     schema["properties"][name] = SchemaOf(member, is_request);
     if (!IsOptional(member) && !(is_request && member.is_array()))
       schema["required"].push_back(name);
@@ -36,7 +37,8 @@ Json ContentOf(const char* shape, bool is_request) {
 
 Json OperationOf(const Route& route) {
   constexpr const char* kApiError =
-      R"({"Error": {"Kind": "string", "Message": "string", "Hint": "string?"}})";
+      R"({"Error": {"Kind": "string", "Message": "string", "Hint": "string?",
+      "Problems": [{"Field": "string", "Message": "string"}]}})";
   constexpr const char* kIcebergError =
       R"({"error": {"message": "string", "type": "string", "code": "integer"}})";
   Json operation = {{"summary", route.summary},
@@ -56,6 +58,9 @@ Json OperationOf(const Route& route) {
         {{"name", name}, {"in", "query"}, {"schema", SchemaOf(shape, true)}});
   if (route.shapes.request != nullptr || (route.is_iceberg() && route.method == "POST"))
     operation["requestBody"]["content"] = ContentOf(route.shapes.request, true);
+  if (route.shapes.body == Shapes::kBytes)
+    operation["requestBody"]["content"]["application/octet-stream"]["schema"] = {
+        {"type", "string"}, {"format", "binary"}};
   Json& success = operation["responses"][std::to_string(route.status)] = {{"description", "Done"}};
   if (route.status != 204) success["content"] = ContentOf(route.shapes.reply, false);
   operation["responses"]["default"] = {

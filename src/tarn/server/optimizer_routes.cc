@@ -1,10 +1,9 @@
 // The optimizers' settings and runs, and the pause.
-#include <cmath>
-
 #include "tarn/base/text.h"
 #include "tarn/maintenance/runs.h"
 #include "tarn/server/jobs.h"
 #include "tarn/server/route.h"
+#include "tarn/service/dataset_json.h"
 
 namespace tarn::server {
 namespace {
@@ -31,16 +30,6 @@ OptimizerType RequiredType(const Call& call) {
   return ParseOptimizerType(*type);
 }
 
-Json FieldJson(const OptimizerField& field, const Optimizer& optimizer) {
-  const std::string& text = optimizer.Text(field.name);
-  if (field.kind == OptimizerField::kStrategy) return text;
-  if (field.kind == OptimizerField::kFlag) return text == "true";
-  if (field.kind == OptimizerField::kColumns) return SplitColumns(text);
-  const double number = optimizer.Number(field.name);
-  return number == std::floor(number) && number < 1e18 ? Json(static_cast<int64_t>(number))
-                                                       : Json(number);
-}
-
 Json OptimizerJson(const Call& call, const Subject& subject, OptimizerType type) {
   const Optimizer optimizer = Optimizer::Of(call.catalog, subject.scope, subject.table.get(), type);
   Json json = {{"Type", NameOf(type)},
@@ -49,7 +38,7 @@ Json OptimizerJson(const Call& call, const Subject& subject, OptimizerType type)
                {"Paused", call.catalog.optimizers().FindPause(subject.scope).has_value()},
                {"Warnings", Json::array()}};
   for (const OptimizerField& field : FieldsOf(type)) {
-    json["Configuration"][field.name] = FieldJson(field, optimizer);
+    json["Configuration"][field.name] = OptimizerValue(field, optimizer.Text(field.name));
     json["Sources"][field.name] = optimizer.settings.find(field.name)->second.source;
   }
   if (type == OptimizerType::kCompaction && subject.table &&
@@ -113,7 +102,7 @@ Json RunJson(const OptimizerRun& run) {
           {"Trigger", run.trigger},
           {"Reason", run.reason},
           {"StartTime", TimeText(run.started_ms)},
-          {"EndTime", run.finished_ms ? Json(TimeText(*run.finished_ms)) : Json()},
+          {"EndTime", TimeOrNull(run.finished_ms)},
           {"FilesIn", run.files_in},
           {"BytesIn", run.bytes_in},
           {"FilesOut", run.files_out},

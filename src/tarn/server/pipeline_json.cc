@@ -4,8 +4,6 @@ namespace tarn::server {
 
 namespace {
 
-Json NumberOrNull(std::optional<int64_t> number) { return number ? Json(*number) : Json(); }
-
 // Adds up the figures of one topic or several.
 Json FiguresOf(std::span<const pipeline::TopicStatus> topics, bool is_paused, int64_t now_ms) {
   std::optional<int64_t> lag = 0;
@@ -33,7 +31,7 @@ Json FiguresOf(std::span<const pipeline::TopicStatus> topics, bool is_paused, in
                     : states.size() == 1 ? states.begin()->first
                                          : "degraded"},
           {"Lag", NumberOrNull(lag)},
-          {"LastCommitTime", last_commit_ms ? Json(TimeText(*last_commit_ms)) : Json()},
+          {"LastCommitTime", TimeOrNull(last_commit_ms)},
           {"FreshnessSeconds", stale_ms ? Json(static_cast<double>(*stale_ms) / 1000) : Json()},
           {"RecordsPerSecond", rate},
           {"LastError", failed != nullptr ? Json(failed->error) : Json()},

@@ -1,6 +1,5 @@
 // Kafka clusters and pipelines.
 
-#include "tarn/iceberg/schema_json.h"
 #include "tarn/server/pipeline_json.h"
 #include "tarn/server/route.h"
 
@@ -67,6 +66,23 @@ Reply GetPipeline(Call& call) {
   return PipelineJson(pipeline, call.catalog.clock().NowMs());
 }
 
+Reply CountDeadLetters(Call& call) {
+  const auto spec = PipelinesOf(call).Find(call.Parameter("name"), Privilege::kSelect).spec;
+  std::set<TableName> seen;
+  Json list = Json::array();
+  for (const StreamState& stream : call.catalog.pipelines().Streams(spec->name)) {
+    const TableName name = spec->DeadLettersFor(stream.topic);
+    if (!spec->Takes(stream.topic) || !seen.insert(name).second) continue;
+    const TablePtr letters = call.catalog.Unchecked().FindTable(name);
+    if (!letters) continue;
+    list.push_back({{"Topic", stream.topic},
+                    {"Table", name.ToQuoted()},
+                    {"Count", CountLetters(*letters)},
+                    {"MayRead", call.caller().Has(Privilege::kSelect, name)}});
+  }
+  return Json{{"Tables", list}};
+}
+
 Reply DeletePipeline(Call& call) {
   call.catalog.pipelines().DeletePipeline(
       PipelinesOf(call).Find(call.Parameter("name"), Privilege::kManage).stored.name);
@@ -85,14 +101,6 @@ Reply ResumePipeline(Call& call) {
   return Json{{"Name", call.Parameter("name")}, {"Paused", false}};
 }
 
-std::optional<int64_t> CountIn(Call& call, const char* name, int64_t least,
-                               int64_t most = INT64_MAX - 1) {
-  const auto count = iceberg::Optional<int64_t>(call.Body(), name);
-  if (count && (*count < least || *count > most))
-    throw Invalid("{} must be from {} to {}", name, least, most);
-  return count;
-}
-
 pipeline::Range RangeOf(Call& call) {
   const auto time = [&](const char* name, int64_t fallback) {
     if (call.Member(name).empty()) return fallback;
@@ -102,8 +110,8 @@ pipeline::Range RangeOf(Call& call) {
           .Hint("write it like 2025-03-01T00:00:00Z");
     return moment->seconds * 1000 + moment->nanos / 1'000'000;
   };
-  return {CountIn(call, "Partition", 0, INT32_MAX), CountIn(call, "FirstOffset", 0).value_or(0),
-          CountIn(call, "LastOffset", 0).value_or(INT64_MAX), time("Since", INT64_MIN),
+  return {call.Number("Partition", 0, INT32_MAX), call.Number("FirstOffset", 0).value_or(0),
+          call.Number("LastOffset", 0).value_or(INT64_MAX), time("Since", INT64_MIN),
           time("Until", INT64_MAX)};
 }
 
@@ -111,7 +119,7 @@ Reply VerifyPipeline(Call& call) {
   pipeline::VerifyReport report;
   WithPipelines(call, [&](const Pipelines& pipelines) {
     report = pipelines.Verify(call.Parameter("name"), call.Member("Topic"), RangeOf(call),
-                              CountIn(call, "Sample", 1));
+                              call.Number("Sample", 1));
   });
   Json faults = Json::array();
   for (const auto& [kind, topic, partition, first, last] : report.faults)
@@ -225,6 +233,14 @@ Routes PipelineRoutes() {
        200,
        GetPipeline,
        {.reply = PipelineShape().c_str()}},
+      {"GET",
+       one + "/dead-letters",
+       "Count a pipeline's dead letters",
+       OnPipeline(Privilege::kSelect),
+       200,
+       CountDeadLetters,
+       {.reply =
+            R"({"Tables": [{"Topic": "string", "Table": "string", "Count": "integer", "MayRead": "boolean"}]})"}},
       {"DELETE", one, "Delete a pipeline, and keep its tables", administrator, 204, DeletePipeline},
       {"POST", one + "/pause", "Pause a pipeline", manages, 200, PausePipeline, {.reply = kPaused}},
       {"POST",

@@ -1,4 +1,5 @@
 // Scan planning for REST clients. A plan is made at once, and kept so that it can be read in pages.
+#include "tarn/base/crypto.h"
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg/rest_scan.h"
@@ -23,26 +24,69 @@ Json FirstPage(const RestScan& scan, const std::string& plan) {
   return reply;
 }
 
+std::shared_ptr<const RestScan> MakePlan(const Call& call, const FoundTable& found,
+                                         const Json& request) {
+  const TablePtr table = call.catalog.AsIceberg(found);
+  return std::make_shared<const RestScan>(dynamic_cast<const iceberg::IcebergTable&>(*table),
+                                          request);
+}
+
+void KeepPlan(const Call& call, const std::string& key,
+              const std::shared_ptr<const RestScan>& scan) {
+  call.services.plans.Put(key, scan, static_cast<int64_t>(scan->size()) + 10);
+}
+
+// Pages go by position, and a filter may name another column by the time it is planned again.
+std::string DigestOf(const RestScan& scan) {
+  std::string paths;
+  for (const FileTask& task : scan.tasks()) paths += task.file->path;
+  return ToHex(Sha256(paths));
+}
+
+// The request with its snapshot, from which another server gets the same plan.
+Json Pinned(Json request, const FoundTable& table) {
+  const auto head = table.stored.metadata->Head(kMainBranch);
+  if (head && request["snapshot-id"].is_null() && request["end-snapshot-id"].is_null())
+    request.update({{"snapshot-id", *head}, {"use-snapshot-schema", false}});
+  return request;
+}
+
 std::shared_ptr<const RestScan> RequirePlan(const Call& call, const std::string& plan,
                                             const char* error_type) {
-  if (auto scan = call.services.plans.Find(KeyOf(RequireTable(call, call.table()), plan)))
+  const FoundTable table = RequireTable(call, call.table());
+  const std::string key = KeyOf(table, plan);
+  const auto request = call.catalog.notes().Find("plan " + key);
+  // It may have been released on another server.
+  if (auto scan = call.services.plans.Find(key);
+      scan && (request || !call.catalog.database().is_shared()))
     return *std::move(scan);
+  if (const Json noted = request ? Json::parse(*request) : Json(); request) {
+    if (auto scan = MakePlan(call, table, noted["request"]);
+        noted["digest"] == Json(DigestOf(*scan))) {
+      KeepPlan(call, key, scan);
+      return scan;
+    }
+  }
   throw HttpError(404, error_type,
                   fmt::format("the plan {} is unknown, or has expired; plan the scan again", plan));
 }
 
 Reply Plan(Call& call) {
   const FoundTable found = RequireTable(call, call.table());
-  const TablePtr table = call.catalog.AsIceberg(found);
-  const auto scan = std::make_shared<const RestScan>(
-      dynamic_cast<const iceberg::IcebergTable&>(*table), call.Body());
   const std::string plan = NewUuid();
+  const auto scan = MakePlan(call, found, call.Body());
+  KeepPlan(call, KeyOf(found, plan), scan);
+  if (call.catalog.database().is_shared())
+    call.catalog.notes().Put(
+        "plan " + KeyOf(found, plan),
+        Dump({{"request", Pinned(call.Body(), found)}, {"digest", DigestOf(*scan)}}),
+        kPlanSeconds * int64_t{1000});
   std::vector<std::string> large;
   for (const FileTask& task : scan->tasks()) {
     if (task.file->size >= kSmallestTiered) large.push_back(task.file->path);
   }
+  call.services.metrics.NotePlan(scan->tasks());
   call.catalog.NoteReads(found, std::move(large));
-  call.services.plans.Put(KeyOf(found, plan), scan, static_cast<int64_t>(scan->size()) + 10);
   Json reply = FirstPage(*scan, plan);
   reply["plan-id"] = plan;
   return reply;
@@ -56,7 +100,9 @@ Reply FetchPlan(Call& call) {
 Reply CancelPlan(Call& call) {
   const std::string& plan = call.Parameter("plan-id");
   RequirePlan(call, plan, "NoSuchPlanIdException");
-  call.services.plans.Erase(KeyOf(RequireTable(call, call.table()), plan));
+  const std::string key = KeyOf(RequireTable(call, call.table()), plan);
+  call.services.plans.Erase(key);
+  call.catalog.notes().Erase("plan " + key);
   return {};
 }
 

@@ -34,6 +34,14 @@ HttpResponse Replays::Once(Call& call, const std::string& key,
   if (refusal) return refusal->response;
   call.catalog = call.catalog.As(caller);
   HttpResponse response = respond();
+  // Another server may have got the same request, and made the change meanwhile.
+  if (response.status / 100 == 4 && !call.done) {
+    const auto made = call.catalog.records().FindRequest(caller.request_key);
+    if (made) {
+      call.done = made;
+      response = respond();
+    }
+  }
   if (response.status / 100 != 4) return response;
   if (call.done) {
     // A client takes a 4xx to mean that nothing was committed, and deletes its files.

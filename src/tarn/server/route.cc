@@ -74,9 +74,12 @@ const Routes& AllRoutes() {
         {"GET", "/api/v1/openapi.json", "Describe every route", Rule::Public(), 200, Document},
         {"GET", "/iceberg/v1/config", "Configure a client", Rule::SignedIn(), 200, Configuration},
     };
-    for (const auto part : {SignInRoutes, NamespaceRoutes, TableRoutes, StorageRoutes, PlanRoutes,
-                            ViewRoutes, AccessRoutes, DatasetRoutes, MaintenanceRoutes,
-                            OptimizerRoutes, HealthRoutes, PipelineRoutes, SqlRoutes}) {
+    for (const auto part :
+         {SignInRoutes,   NamespaceRoutes,   TableRoutes,     StorageRoutes,     PlanRoutes,
+          ViewRoutes,     AccessRoutes,      DatasetRoutes,   UpkeepRoutes,      TemplateRoutes,
+          UploadRoutes,   DeclarationRoutes, MigrationRoutes, MaintenanceRoutes, OptimizerRoutes,
+          HealthRoutes,   OverviewRoutes,    LayoutRoutes,    HistoryRoutes,     MonitoringRoutes,
+          PipelineRoutes, SqlRoutes,         CatalogRoutes}) {
       for (Route& route : part()) all.push_back(std::move(route));
     }
     return all;

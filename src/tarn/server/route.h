@@ -37,12 +37,18 @@ struct Reply {
 };
 
 // JSON in the form of a body, with a type in place of each value: "string", "integer", "number",
-// "boolean", "object" or "any", with `?` after it if it may be null or left out. An array has one
-// element, and may be left out of a request. Requests are checked against theirs.
+// "boolean", "object" or "any", with `?` after it if it may be null or left out. An object of a
+// reply says so with a member named `?`. An array has one element, and may be left out of a
+// request. Requests are checked against theirs.
 struct Shapes {
   const char* request = nullptr;
   const char* reply = nullptr;
   const char* query = nullptr;
+  enum Body {
+    kChecked,
+    kUnchecked,  // The handler checks it, so as to name every problem at once.
+    kBytes,
+  } body = kChecked;
 };
 
 struct Route {
@@ -78,10 +84,20 @@ Routes StorageRoutes();
 Routes PlanRoutes();
 Routes ViewRoutes();
 Routes AccessRoutes();
+Routes CatalogRoutes();
 Routes DatasetRoutes();
+Routes UpkeepRoutes();
+Routes TemplateRoutes();
+Routes UploadRoutes();
+Routes DeclarationRoutes();
+Routes MigrationRoutes();
 Routes MaintenanceRoutes();
 Routes OptimizerRoutes();
 Routes HealthRoutes();
+Routes OverviewRoutes();
+Routes LayoutRoutes();
+Routes HistoryRoutes();
+Routes MonitoringRoutes();
 Routes PipelineRoutes();
 Routes SqlRoutes();
 

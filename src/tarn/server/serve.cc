@@ -1,29 +1,42 @@
 #include "tarn/server/serve.h"
 
 #include <array>
-#include <condition_variable>
 #include <optional>
 #include <thread>
 
 #include <unistd.h>
 
 #include "tarn/base/http_client.h"
+#include "tarn/base/sleep.h"
 #include "tarn/base/text.h"
 #include "tarn/server/api.h"
 #include "tarn/server/http_server.h"
 #include "tarn/server/log.h"
-#include "tarn/storage/location.h"
 
 namespace tarn::server {
 namespace {
+
+std::string HostName() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? Lower(name.data()) : "";
+}
+
+std::string PeerUrl(const ServeSettings& settings, const std::string& url) {
+  if (!settings.peer_url.empty())
+    return settings.peer_url.substr(0, settings.peer_url.find_last_not_of('/') + 1);
+  if (const std::string host = HostOf(settings.listen);
+      host != "0.0.0.0" && host != "::" && !host.empty())
+    return url;
+  return url.substr(0, url.find("://") + 3) + HostName() + url.substr(url.rfind(':'));
+}
 
 HostPolicy PolicyFor(const ServeSettings& settings) {
   HostPolicy policy{IsLoopback(HostOf(settings.listen))};
   for (const std::string& name : settings.allowed_hosts)
     policy.names.push_back(Lower(HostOf(name)));
-  if (std::array<char, 256> own{};
-      !policy.is_loopback && gethostname(own.data(), own.size() - 1) == 0)
-    policy.names.insert(policy.names.end(), {Lower(own.data()), Lower(HostOf(settings.listen))});
+  if (!settings.peer_url.empty()) policy.names.push_back(Lower(HostOf(settings.peer_url)));
+  if (!policy.is_loopback)
+    policy.names.insert(policy.names.end(), {HostName(), Lower(HostOf(settings.listen))});
   return policy;
 }
 
@@ -50,10 +63,15 @@ void LogStream(const StreamState& stream) {
        {"error", OrNull(stream.error)}});
 }
 
+void LogAlert(const Alert& alert, const std::string& error) {
+  Log(error.empty() ? Level::kInfo : Level::kError, "alert",
+      {{"id", OrNull(alert.id)},
+       {"cause", OrNull(alert.fault.cause)},
+       {"resolved", alert.resolved_ms > 0},
+       {"error", OrNull(error)}});
+}
+
 void KeepHouse(Services& services, const ServeSettings& settings, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
   for (int minute = 0; !stop.stop_requested(); ++minute) {
     try {
       services.sql.CloseIdleSessions();
@@ -63,7 +81,7 @@ void KeepHouse(Services& services, const ServeSettings& settings, const std::sto
     } catch (const std::exception& failure) {
       Log(Level::kError, "housekeeping", {{"error", failure.what()}});
     }
-    never.wait_for(lock, stop, std::chrono::minutes(1), [] { return false; });
+    SleepUnlessStopped(stop, std::chrono::minutes(1));
   }
 }
 
@@ -83,10 +101,17 @@ void Serve(Warehouse& warehouse, const ServeSettings& settings,
 
   warehouse.catalog(/*create=*/true);
   Services services(warehouse, settings.services);
+  services.catalog.ObserveCommits(std::bind_front(&Metrics::NoteCommit, services.metrics));
+  Alerter alerter(services.catalog, settings.alerts,
+                  [&](const Alert& alert, const std::string& error) {
+                    if (!alert.id.empty()) services.metrics.NoteWebhook(error.empty());
+                    LogAlert(alert, error);
+                  });
   Announcement announcement{
       fmt::format("http{}://{}:{}", tls ? "s" : "",
                   settings.listen.substr(0, settings.listen.rfind(':')), listener.port()),
-      ParentOf(warehouse.database_file()) + "/admin.credential"};
+      warehouse.StateFolder() + "/admin.credential"};
+  services.peer_url = PeerUrl(settings, announcement.url);
   if (is_open || !EnsureAdministrator(services.catalog, announcement.credential_file))
     announcement.credential_file.clear();
   Log(Level::kInfo, "started",
@@ -99,7 +124,14 @@ void Serve(Warehouse& warehouse, const ServeSettings& settings,
   Api api(services, hosts);
   const std::jthread housekeeper(
       [&](const std::stop_token& done) { KeepHouse(services, settings, done); });
-  Scheduler scheduler(services.catalog, settings.scheduler, warehouse.engine().resources(), LogRun);
+  Scheduler scheduler(services.catalog, settings.scheduler, warehouse.engine().resources(),
+                      [&](const TableName& table, const OptimizerRun& run) {
+                        LogRun(table, run);
+                        services.metrics.NoteRun(run);
+                        services.survey.Forget(table);
+                        if (run.status == "failed" && !table.name.empty()) alerter.Suspect(table);
+                      });
+  const std::jthread watcher(std::bind_front(&Alerter::Run, &alerter));
   const std::jthread maintainer([&](const std::stop_token& done) {
     if (settings.scheduler.is_enabled) scheduler.Run(done);
   });

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tarn/server/services.h"
+#include "tarn/service/alerter.h"
 #include "tarn/service/ingestion.h"
 #include "tarn/service/scheduler.h"
 
@@ -14,6 +15,7 @@ namespace tarn::server {
 
 struct ServeSettings {
   std::string listen = "127.0.0.1:8181";
+  std::string peer_url;  // Empty for the address that it listens on.
   std::string tls_certificate;
   std::string tls_key;
   std::vector<std::string> allowed_hosts;
@@ -22,6 +24,7 @@ struct ServeSettings {
   ServiceSettings services;
   SchedulerSettings scheduler;
   IngestionSettings ingestion;
+  AlertSettings alerts;
 };
 
 struct Announcement {

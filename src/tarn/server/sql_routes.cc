@@ -1,7 +1,9 @@
 // SQL over HTTP: the last result as one document, or every result as a stream of lines.
 #include "tarn/base/error.h"
+#include "tarn/base/scope_exit.h"
 #include "tarn/iceberg/schema_json.h"
 #include "tarn/server/errors.h"
+#include "tarn/server/peers.h"
 #include "tarn/server/route.h"
 
 namespace tarn::server {
@@ -63,9 +65,9 @@ class DocumentSink final : public JsonSink {
   }
   void End() override {}
 
-  std::string Document(bool in_transaction) const {
-    return fmt::format(R"({{"Columns":{},"Rows":[{}],"InTransaction":{}}})", columns_, rows_,
-                       in_transaction);
+  std::string Document(bool in_transaction, int64_t bytes_scanned) const {
+    return fmt::format(R"({{"Columns":{},"Rows":[{}],"InTransaction":{},"BytesScanned":{}}})",
+                       columns_, rows_, in_transaction, bytes_scanned);
   }
 
  private:
@@ -98,44 +100,65 @@ class StreamSink final : public JsonSink {
 
 Reply Execute(Call& call) {
   const Json& body = call.Body();
-  const auto text = [&](const char* name) {
-    return Optional<std::string>(body, name).value_or("");
-  };
   const SqlRequest request{
-      {body["Sql"].get_ref<const std::string&>(),
-       std::clamp(Optional<int>(body, "FirstLine").value_or(1), 1, 1'000'000'000)},
-      text("Session"),
-      text("QueryId"),
-      Optional<double>(body, "TimeoutSeconds").value_or(0),
-      call.http.is_abandoned};
-  const std::string cells = Optional<std::string>(body, "Cells").value_or("json");
+      sql::Script{body["Sql"].get_ref<const std::string&>(),
+                  std::clamp(Optional<int>(body, "FirstLine").value_or(1), 1, 1'000'000'000)},
+      call.Member("Session"), call.Member("QueryId"),
+      Optional<double>(body, "TimeoutSeconds").value_or(0), call.http.is_abandoned};
+  if (auto reply =
+          request.session.empty() ? std::nullopt : AskOwner(call, "session " + request.session))
+    return *std::move(reply);
+  if (!request.id.empty()) ClaimForThisServer(call, "query " + request.id);
+  const ScopeExit release([&] {
+    if (!request.id.empty()) ReleaseClaim(call, "query " + request.id);
+  });
+  const std::string cells = call.Member("Cells", "json");
   SqlService& service = call.services.sql;
+  int64_t bytes_scanned = 0;
+  const auto run = [&](sql::ResultSink& sink) {
+    const ScopeExit count([&, watch = Stopwatch(), before = std::uncaught_exceptions()] {
+      call.services.metrics.NoteQuery(std::uncaught_exceptions() == before, watch.Seconds(),
+                                      bytes_scanned);
+    });
+    service.Execute(call.catalog, request, sink, bytes_scanned);
+  };
   if (!call.http.Header("accept").contains("application/x-ndjson")) {
     DocumentSink sink(cells);
-    service.Execute(call.catalog, request, sink);
-    return HttpResponse{200, sink.Document(service.InTransaction(call.caller(), request.session))};
+    run(sink);
+    return HttpResponse{
+        200, sink.Document(service.InTransaction(call.caller(), request.session), bytes_scanned)};
   }
   StreamSink sink(cells, call.http);
   Json last = {{"Done", true}};
   try {
-    service.Execute(call.catalog, request, sink);
+    run(sink);
   } catch (const std::exception& failure) {
     last = Json::parse(ErrorResponse(failure, /*is_iceberg=*/false).body);
   }
   sink.Flush();
+  last["BytesScanned"] = bytes_scanned;
   last["InTransaction"] = service.InTransaction(call.caller(), request.session);
   return HttpResponse{200, Dump(last) + "\n"};
 }
 
-Reply OpenSession(Call& call) { return Json{{"Id", call.services.sql.OpenSession(call.catalog)}}; }
+Reply OpenSession(Call& call) {
+  const std::string session = call.services.sql.OpenSession(call.catalog);
+  ClaimForThisServer(call, "session " + session);
+  return Json{{"Id", session}};
+}
 
 Reply CloseSession(Call& call) {
-  call.services.sql.CloseSession(call.caller(), call.Parameter("session"));
+  const std::string& session = call.Parameter("session");
+  if (auto reply = AskOwner(call, "session " + session)) return *std::move(reply);
+  ReleaseClaim(call, "session " + session);
+  call.services.sql.CloseSession(call.caller(), session);
   return {};
 }
 
 Reply Cancel(Call& call) {
-  call.services.sql.Cancel(call.caller(), call.Parameter("query"));
+  const std::string& query = call.Parameter("query");
+  if (auto reply = AskOwner(call, "query " + query)) return *std::move(reply);
+  call.services.sql.Cancel(call.caller(), query);
   return {};
 }
 
@@ -153,7 +176,7 @@ Routes SqlRoutes() {
        {R"({"Sql": "string", "Session": "string?", "QueryId": "string?", "TimeoutSeconds": "number?",
             "Cells": "string?", "FirstLine": "integer?"})",
         R"({"Columns": [{"Name": "string", "Type": "string", "IsNumber": "boolean"}],
-            "Rows": [["any"]], "InTransaction": "boolean"})"}},
+            "Rows": [["any"]], "InTransaction": "boolean", "BytesScanned": "integer"})"}},
       {"POST",
        "/api/v1/sql/sessions",
        "Open a session, which keeps state between requests",

@@ -13,12 +13,30 @@ std::string StagedKey(const Call& call, const TableName& name) {
   return call.caller().name + "\n" + Lower(name.ToString());
 }
 
+constexpr int64_t kStagingMs = kDayMs;
+
+// What another server has remembered, this one finds in the catalog.
+std::optional<std::string> FindStaging(const Call& call, const std::string& key) {
+  if (auto shared = call.catalog.notes().Find("staged " + key)) return shared;
+  return call.services.staged.Find(key);
+}
+
+void PutStaging(const Call& call, const std::string& key, const std::string& text) {
+  call.catalog.notes().Put("staged " + key, text, kStagingMs);
+  call.services.staged.Put(key, text);
+}
+
 FoundTable TableOrStaged(const Call& call) {
   const TableName name = call.table();
-  auto staged = call.catalog.names().Find(name) ? std::nullopt
-                                                : call.services.staged.Find(StagedKey(call, name));
-  if (staged && !call.services.staged.Find(staged->location())) return *std::move(staged);
-  return RequireTable(call, name);
+  const auto staged =
+      call.catalog.names().Find(name) ? std::nullopt : FindStaging(call, StagedKey(call, name));
+  if (!staged) return RequireTable(call, name);
+  const Json kept = Json::parse(*staged);
+  const auto metadata = std::make_shared<iceberg::TableMetadata>();
+  metadata->location = kept.at("location");
+  kept.at("properties").get_to(metadata->properties);
+  return FindStaging(call, metadata->location) ? RequireTable(call, name)
+                                               : FoundTable{{name}, {metadata}};
 }
 
 // Relative to the catalog's address.
@@ -53,7 +71,7 @@ Json Credentials(const FoundTable& table, const S3Scope& scope, const Json& conf
 Reply LoadCredentials(Call& call) {
   const FoundTable table = TableOrStaged(call);
   const S3Scope scope = Delegation::ScopeOf(call.caller(), table);
-  if (scope.readable.empty() || !call.services.delegation.vends_keys())
+  if (scope.readable.empty() || !call.services.delegation.VendsKeys(table))
     return Json{{"storage-credentials", Json::array()}};
   return Json{{"storage-credentials", Credentials(table, scope, KeysConfig(call, scope))}};
 }
@@ -65,11 +83,12 @@ Reply SignRequest(Call& call) {
   if (scope.readable.empty()) throw Invalid("only requests for a table on S3 can be signed");
   S3Request request{body.at("method"), body.at("uri"), body.at("region")};
   body.at("headers").get_to(request.headers);
-  request.body = iceberg::Optional<std::string>(body, "body").value_or("");
-  const S3Request signed_request = call.services.delegation.SignFor(call.caller(), scope, request);
+  request.body = call.Member("body");
+  const S3Request signed_request = call.services.delegation.SignFor(call.caller(), table, request);
   if (request.method == "GET" && !request.uri.contains("prefix=") &&
       TierPolicy::Of(table.stored.metadata->properties).mode != TierPolicy::kOff)
-    call.catalog.NoteReads(table, EffectOf(call.services.delegation.s3(), request).locations);
+    call.catalog.NoteReads(table,
+                           EffectOf(call.services.delegation.StoreOf(table), request).locations);
   return Json{{"uri", signed_request.uri}, {"headers", signed_request.headers}};
 }
 
@@ -79,12 +98,12 @@ Json StorageAccess(const Call& call, const FoundTable& table) {
   const S3Scope scope = Delegation::ScopeOf(call.caller(), table);
   if (scope.readable.empty()) return {{"config", Json::object()}};
   Delegation& delegation = call.services.delegation;
-  Json config = StoreConfig(delegation.s3());
+  Json config = StoreConfig(delegation.StoreOf(table));
   if (TierPolicy::Of(table.stored.metadata->properties).mode == TierPolicy::kIntelligent)
     config["s3.write.storage-class"] = kIntelligentClass;
   const std::string wanted = Lower(call.http.Header("x-iceberg-access-delegation"));
   const std::string path = PathOf(table.pointer.name);
-  if (wanted.contains("vended-credentials") && delegation.vends_keys()) {
+  if (wanted.contains("vended-credentials") && delegation.VendsKeys(table)) {
     config.update(KeysConfig(call, scope));
     config["client.refresh-credentials-endpoint"] = path + "/credentials";
     return {{"config", config}, {"storage-credentials", Credentials(table, scope, config)}};
@@ -101,18 +120,16 @@ Json StorageAccess(const Call& call, const FoundTable& table) {
 }
 
 void RememberStaged(const Call& call, const FoundTable& table) {
-  auto kept = std::make_shared<iceberg::TableMetadata>();
-  kept->location = table.location();
-  for (const std::string_view key : {property::kDataPath, property::kMetadataPath}) {
-    if (const auto found = table.stored.metadata->properties.find(key);
-        found != table.stored.metadata->properties.end())
-      kept->properties.insert(*found);
-  }
-  call.services.staged.Put(StagedKey(call, table.pointer.name), {table.pointer, {kept}});
+  Properties folders = table.stored.metadata->properties;
+  std::erase_if(folders, [](const auto& entry) {
+    return entry.first != property::kDataPath && entry.first != property::kMetadataPath;
+  });
+  PutStaging(call, StagedKey(call, table.pointer.name),
+             Dump({{"location", table.location()}, {"properties", folders}}));
 }
 
 void EndStaging(const Call& call, const std::string& location) {
-  call.services.staged.Put(location, {});
+  Afterwards([&] { PutStaging(call, location, ""); });
 }
 
 Routes StorageRoutes() {

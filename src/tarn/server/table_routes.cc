@@ -13,7 +13,6 @@
 namespace tarn::server {
 namespace {
 
-using iceberg::Optional;
 using iceberg::StoredMetadata;
 using iceberg::TableCommit;
 
@@ -66,10 +65,10 @@ Reply CreateTable(Call& call) {
     return iceberg::ParseCreateTable(name, call.Body(), uuid,
                                      call.catalog.DefaultLocation(name, uuid));
   });
-  const FoundTable preview{{name}, call.catalog.PreviewForEngine(commit)};
+  const FoundTable preview{Pointer{name}, call.catalog.PreviewForEngine(commit)};
   // If no keys can be had, the request fails before it has created anything.
   const Json access = StorageAccess(call, preview);
-  if (Optional<bool>(call.Body(), "stage-create") == true) {
+  if (call.Flag("stage-create")) {
     RememberStaged(call, preview);
     return WithMetadata(access, preview.stored);
   }
@@ -78,7 +77,7 @@ Reply CreateTable(Call& call) {
 }
 
 Reply RegisterTable(Call& call) {
-  const bool overwrites = Optional<bool>(call.Body(), "overwrite") == true;
+  const bool overwrites = call.Flag("overwrite");
   const TableName name = NewName(call, Relation::kTable, overwrites);
   const std::string file = call.Body().at("metadata-location");
   if (!call.done)

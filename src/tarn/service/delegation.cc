@@ -45,9 +45,10 @@ TemporaryKeys Delegation::KeysFor(const Caller& caller, const S3Scope& scope) {
   return keys_[holder] = keys;
 }
 
-S3Request Delegation::SignFor(const Caller& caller, const S3Scope& scope,
+S3Request Delegation::SignFor(const Caller& caller, const FoundTable& table,
                               const S3Request& request) {
-  const S3Effect effect = EffectOf(*s3_, request);
+  const S3Scope scope = ScopeOf(caller, table);
+  const S3Effect effect = EffectOf(StoreOf(table), request);
   for (const std::string& location : effect.locations) {
     if (IsSafelyWithin(location, effect.writes ? scope.writable : scope.readable) &&
         (!effect.deletes || scope.may_delete))
@@ -60,7 +61,8 @@ S3Request Delegation::SignFor(const Caller& caller, const S3Scope& scope,
   }
   // MinIO acts on headers and bodies that a signature does not cover. Narrow keys make that
   // harmless.
-  return Sign(*s3_, request, vends_keys() ? std::optional(KeysFor(caller, scope)) : std::nullopt);
+  return Sign(StoreOf(table), request,
+              VendsKeys(table) ? std::optional(KeysFor(caller, scope)) : std::nullopt);
 }
 
 }  // namespace tarn

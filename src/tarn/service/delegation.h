@@ -21,18 +21,20 @@ class Delegation {
   Delegation(std::shared_ptr<S3Service> s3, DelegationSettings settings)
       : s3_(std::move(s3)), settings_(std::move(settings)) {}
 
-  S3Service& s3() const { return *s3_; }
-  // AWS's own STS needs a role to assume.
-  bool vends_keys() const {
-    return settings_.uses_sts && (!settings_.sts.role.empty() || !s3_->endpoint().empty());
+  S3Service& StoreOf(const FoundTable& table) const { return table.s3 ? *table.s3 : *s3_; }
+  // AWS's own STS needs a role to assume. Keys that another catalog has lent cannot be narrowed to
+  // a caller's grants, and so only sign.
+  bool VendsKeys(const FoundTable& table) const {
+    return !table.s3 && settings_.uses_sts &&
+           (!settings_.sts.role.empty() || !s3_->endpoint().empty());
   }
 
   // Empty for a table that is not on S3.
   static S3Scope ScopeOf(const Caller& caller, const FoundTable& table);
 
   TemporaryKeys KeysFor(const Caller& caller, const S3Scope& scope);
-  // Throws kDenied unless all that the request does is within `scope`.
-  S3Request SignFor(const Caller& caller, const S3Scope& scope, const S3Request& request);
+  // Throws kDenied unless all that the request does is within the caller's scope on the table.
+  S3Request SignFor(const Caller& caller, const FoundTable& table, const S3Request& request);
 
  private:
   std::shared_ptr<S3Service> s3_;

@@ -80,7 +80,7 @@ class Agenda {
 
   // The jitter follows from what is stored, so a restart changes nothing.
   void ConsiderByRate(OptimizerType type, const std::optional<OptimizerRun>& last) {
-    if (!GetFlag(table_.properties(), property::kGcEnabled, true)) return;
+    if (!IsCollectable(table_)) return;
     const int64_t rate_ms = std::max<int64_t>(
         Optimizer::Of(job_.catalog(), table_, type).Milliseconds("RunRateHours"), 1000);
     const double jitter = std::hash<std::string>()(fmt::format("{} {} {}", table_.id(),

@@ -1,5 +1,6 @@
 #include "tarn/service/ingestion.h"
 
+#include "tarn/base/sleep.h"
 #include "tarn/pipeline/lane.h"
 #include "tarn/service/pipeline_specs.h"
 
@@ -113,9 +114,6 @@ void RunIngestion(const Catalog& catalog, const IngestionSettings& settings, Res
   // As a remote caller it reads only inside each table's own folders, whatever a manifest says.
   Ingestion ingestion(catalog.As(Caller::Administrator("tarn:pipelines", /*is_remote=*/true)),
                       budget, observe);
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
   while (!stop.stop_requested()) {
     std::chrono::milliseconds rest(200);
     try {
@@ -124,7 +122,7 @@ void RunIngestion(const Catalog& catalog, const IngestionSettings& settings, Res
       observe({.state = "retrying", .cause = "connection", .error = failure.what()});
       rest = std::chrono::seconds(5);
     }
-    never.wait_for(lock, stop, rest, [] { return false; });
+    SleepUnlessStopped(stop, rest);
   }
 }
 

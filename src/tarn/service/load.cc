@@ -27,8 +27,7 @@ void RequireSameDefinition(const Table& table, const LoadRequest& request,
     if (ToString(table.schema().Get(FieldPath{given.name}).type) != ToString(given.type))
       throw refuse("--type");
   }
-  Properties stored = table.ImpliedProperties();
-  stored.insert(table.properties().begin(), table.properties().end());
+  Properties stored = table.ShownProperties();
   stored[std::string(property::kTableType)] = table.format();
   for (const auto& [key, value] : properties) {
     if (GetText(stored, key, "") != value)

@@ -4,19 +4,14 @@
 
 #include "tarn/base/text.h"
 #include "tarn/catalog/names.h"
+#include "tarn/service/form.h"
 #include "tarn/sql/grammar.h"
 
 namespace tarn {
 
 namespace {
 
-using pipeline::Setting;
 using pipeline::Spec;
-
-std::string AsInYaml(std::string name) {
-  if (!name.empty()) name[0] = Lower(name.substr(0, 1))[0];
-  return name;
-}
 
 // The members of one object. A number or a flag counts as its text.
 class SpecFields {
@@ -33,7 +28,7 @@ class SpecFields {
 
   static std::string TextOf(const nlohmann::json& value, const std::string& name) {
     if (value.is_structured()) throw Invalid("\"{}\" must be a single value", name);
-    return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
+    return ScalarText(value);
   }
 
   const nlohmann::json& all() const { return json_; }
@@ -77,32 +72,6 @@ class SpecFields {
  private:
   nlohmann::json json_;
 };
-
-bool IsKafkaName(std::string_view name, size_t longest) {
-  return !name.empty() && name.size() <= longest && name != "." && name != ".." &&
-         std::ranges::all_of(name, [](char c) {
-           return IsLetter(c) || IsDigit(c) || c == '.' || c == '_' || c == '-';
-         });
-}
-
-void CheckSpecName(const std::string& name) {
-  if (!IsKafkaName(name, 200))
-    throw Invalid("\"name\" cannot be '{}'", name)
-        .Hint("it takes up to 200 letters, digits, dots, hyphens and underscores");
-}
-
-Setting SettingOf(const nlohmann::json& value, const std::string& name, bool is_secret) {
-  if (value.is_object() && value.size() == 1) {
-    const std::string kind = Lower(value.begin().key());
-    const std::string text = SpecFields::TextOf(value.front(), name);
-    if (kind == "env" || (kind == "file" && text.starts_with('/')))
-      return {kind == "env" ? Setting::kVariable : Setting::kFile, text};
-  }
-  if (is_secret || value.is_structured())
-    throw Invalid("\"{}\" must be {}a reference", name, is_secret ? "" : "a single value or ")
-        .Hint("write {{env: VARIABLE}} or {{file: /absolute/path}}; Tarn stores no secret");
-  return {Setting::kLiteral, SpecFields::TextOf(value, name)};
-}
 
 Setting ClientSetting(const std::string& name, const nlohmann::json& value) {
   constexpr std::array kOwn = {"enable.auto.commit",
@@ -222,6 +191,27 @@ void ReadMode(const SpecFields& fields, Spec& spec) {
 
 }  // namespace
 
+bool IsKafkaName(std::string_view name, size_t longest) {
+  return !name.empty() && name.size() <= longest && name != "." && name != ".." &&
+         std::ranges::all_of(name, [](char c) {
+           return IsLetter(c) || IsDigit(c) || c == '.' || c == '_' || c == '-';
+         });
+}
+
+void CheckSpecName(const std::string& name) {
+  if (!IsKafkaName(name, 200))
+    throw Invalid("\"name\" cannot be '{}'", name)
+        .Hint("it takes up to 200 letters, digits, dots, hyphens and underscores");
+}
+
+const std::vector<std::string>& PipelineFields() {
+  static const std::vector<std::string> fields = {
+      "Cluster",        "Topic",      "TopicPattern", "Format",    "Table",       "TableFormat",
+      "Layout",         "Mode",       "Keys",         "WriteMode", "OnError",     "DeadLetterTable",
+      "CommitInterval", "CommitSize", "StartFrom",    "Owner",     "PartitionBy", "Properties"};
+  return fields;
+}
+
 pipeline::ClusterSpec ParseCluster(const StoredCluster& stored) {
   CheckSpecName(stored.name);
   const SpecFields fields(nlohmann::json::parse(stored.spec), "spec", {"Client", "SchemaRegistry"});
@@ -248,17 +238,21 @@ pipeline::ClusterSpec ParseCluster(const StoredCluster& stored) {
 
 pipeline::SpecPtr ParsePipeline(const StoredPipeline& stored) {
   CheckSpecName(stored.name);
-  const SpecFields fields(
-      nlohmann::json::parse(stored.spec), "spec",
-      {"Cluster", "Topic", "TopicPattern", "Format", "Table", "TableFormat", "Layout", "Mode",
-       "Keys", "WriteMode", "OnError", "DeadLetterTable", "CommitInterval", "CommitSize",
-       "StartFrom", "Owner", "PartitionBy", "Properties"});
+  const SpecFields fields(nlohmann::json::parse(stored.spec), "spec", PipelineFields());
   auto spec = std::make_shared<Spec>(
       Spec{.name = stored.name, .lane = stored.lane, .revision = stored.revision});
   ReadSource(fields, *spec);
   ReadDestination(fields, *spec);
   ReadMode(fields, *spec);
   return spec;
+}
+
+void RequireRegistry(const Spec& spec, const pipeline::ClusterSpec& cluster) {
+  const bool needs_one =
+      spec.format == payload::Format::kAvro || spec.format == payload::Format::kProtobuf;
+  if (needs_one && cluster.registry.empty())
+    throw Invalid("this \"format\" needs a registry, and the cluster {} has no schemaRegistry",
+                  spec.cluster);
 }
 
 }  // namespace tarn

@@ -10,8 +10,18 @@
 
 namespace tarn {
 
+// Whether it has only the characters that a topic's name may have.
+bool IsKafkaName(std::string_view name, size_t longest);
+// For the name of a cluster, pipeline, template or set.
+void CheckSpecName(const std::string& name);
+
+const std::vector<std::string>& PipelineFields();
+
 // Each also checks the name.
 pipeline::ClusterSpec ParseCluster(const StoredCluster& stored);
 pipeline::SpecPtr ParsePipeline(const StoredPipeline& stored);
+
+// Throws if the pipeline's format needs one that the cluster lacks.
+void RequireRegistry(const pipeline::Spec& spec, const pipeline::ClusterSpec& cluster);
 
 }  // namespace tarn

@@ -38,6 +38,13 @@ StoredCluster Pipelines::Cluster(const std::string& name) const {
       .Hint("declare it with a KafkaCluster document");
 }
 
+int64_t CountLetters(const Table& letters) {
+  int64_t count = 0;
+  for (const ScanPlan plan = letters.Plan(letters.Head(), {}); const FileTask& task : plan.tasks)
+    count += task.file->rows - letters.DeletedPositions(task).size();
+  return count;
+}
+
 Declared Pipelines::DeclareCluster(const std::string& name, const std::string& spec,
                                    bool replaces) const {
   catalog_.caller().RequireAdministrator("declare a Kafka cluster");
@@ -75,11 +82,7 @@ Declared Pipelines::Declare(const std::string& name, const std::string& spec_tex
   StoredPipeline stored{.name = name, .spec = spec_text};
   const pipeline::SpecPtr spec = ParsePipeline(stored);
   stored.cluster = Cluster(spec->cluster).name;
-  const bool needs_registry =
-      spec->format == payload::Format::kAvro || spec->format == payload::Format::kProtobuf;
-  if (needs_registry && ParseCluster(Cluster(spec->cluster)).registry.empty())
-    throw Invalid("this \"format\" needs a registry, and the cluster {} has no schemaRegistry",
-                  spec->cluster);
+  RequireRegistry(*spec, ParseCluster(Cluster(spec->cluster)));
   const auto old = FindStored(catalog_.pipelines().Pipelines(), name);
   const Declared outcome = Compare(old, stored, "pipeline", replaces);
   if (outcome == Declared::kUnchanged) return outcome;
@@ -130,13 +133,15 @@ std::vector<PipelineInfo> Pipelines::List() const {
 void Pipelines::AddStatus(std::span<PipelineInfo> pipelines) const {
   std::map<std::string, std::vector<PipelineInfo*>> by_cluster;
   for (PipelineInfo& info : pipelines) by_cluster[info.stored.cluster].push_back(&info);
-  for (const auto& [cluster, infos] : by_cluster) {
+  // At once, since each that is down takes seconds to tell.
+  ParallelFor(by_cluster.size(), 16, [&](size_t number) {
+    const auto& [cluster, infos] = *std::next(by_cluster.begin(), static_cast<ptrdiff_t>(number));
     const auto specs =
         infos | std::views::transform(&PipelineInfo::spec) | std::ranges::to<std::vector>();
     for (size_t i = 0;
          pipeline::Status& status : StatusOf(catalog_, ParseCluster(Cluster(cluster)), specs))
       infos[i++]->status = std::move(status);
-  }
+  });
 }
 
 void Pipelines::ForEachTopic(const pipeline::SpecPtr& spec, const std::string& topic,
@@ -149,8 +154,7 @@ void Pipelines::ForEachTopic(const pipeline::SpecPtr& spec, const std::string& t
     topics = pipeline::TopicsOf(kafka::Client(cluster.ClientSettings()), {&spec, 1});
   payload::SchemaCache schemas(cluster.Registry());
   // The dead letters belong to the pipeline, so a privilege on its table is enough for them too.
-  const Catalog catalog =
-      catalog_.As(Caller::Administrator(catalog_.caller().name, catalog_.caller().is_remote));
+  const Catalog catalog = catalog_.Unchecked();
   for (const std::string& each : topics)
     work({catalog, engine_, schemas, spec, each, stop_}, cluster);
 }

@@ -22,6 +22,9 @@ struct PipelineInfo {
   pipeline::Status status;  // Only where it was asked for.
 };
 
+// The rows of a table of dead letters. It reads no data file.
+int64_t CountLetters(const Table& letters);
+
 class Pipelines {
  public:
   // Keeps the references.

@@ -1,7 +1,6 @@
 #include "tarn/service/scheduler.h"
 
-#include <condition_variable>
-
+#include "tarn/base/sleep.h"
 #include "tarn/maintenance/runs.h"
 #include "tarn/storage/location.h"
 
@@ -28,6 +27,11 @@ std::set<std::string> Differences(const Map& a, const Map& b) {
   return keys;
 }
 
+int64_t LastSuccessOf(const Job& job) {
+  const auto runs = job.catalog().optimizers().Runs(*job.table(), "", "succeeded", {.limit = 1});
+  return runs.empty() ? 0 : runs[0].id;
+}
+
 }  // namespace
 
 // As a remote caller it reads only inside each table's own folders, whatever a manifest says.
@@ -41,18 +45,14 @@ Scheduler::Scheduler(const Catalog& catalog, const SchedulerSettings& settings, 
       idle_engine_(share_) {}
 
 void Scheduler::Run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  for (bool is_first = true; !stop.stop_requested();
-       never.wait_for(lock, stop, kSchedulerPeriod, [] { return false; })) {
+  for (bool is_first = true; !stop.stop_requested(); SleepUnlessStopped(stop, kSchedulerPeriod)) {
     try {
       if (is_first) catalog_.optimizers().CancelUnfinishedRuns();
       is_first = false;
       Step();
     } catch (const std::exception& failure) {
       Report({}, failure);
-      never.wait_for(lock, stop, std::chrono::seconds(5), [] { return false; });
+      SleepUnlessStopped(stop, std::chrono::seconds(5));
     }
   }
   for (Worker& worker : workers_) worker.thread.request_stop();
@@ -82,6 +82,10 @@ void Scheduler::Step() {
   NoticeChanges();
   AskLogs();
   const int64_t now_ms = catalog_.clock().NowMs();
+  if (now_ms >= sweep_at_ms_) {
+    sweep_at_ms_ = now_ms + 5000;
+    catalog_.optimizers().EndAbandonedJobs();
+  }
   std::vector<std::pair<const TableName, Watched>*> waiting;
   for (auto& entry : tables_) {
     const Watched& table = entry.second;
@@ -125,14 +129,16 @@ void Scheduler::NoticeChanges() {
 
 void Scheduler::NoticeTables() {
   std::map<TableName, Watched> present;
-  for (Pointer& pointer : catalog_.names().Tables()) {
+  for (Pointer& pointer : catalog_.names().AllTables(/*waits_for_listing=*/false)) {
     auto known = tables_.extract(pointer.name);
     Watched& table =
         known ? present.insert(std::move(known)).position->second : present[pointer.name];
-    if (table.pointer.metadata_file == pointer.metadata_file &&
-        table.pointer.revision == pointer.revision)
+    const bool is_new = table.pointer.name.name.empty();
+    if (!is_new && table.pointer.metadata_file == pointer.metadata_file &&
+        table.pointer.revision == pointer.revision &&
+        table.pointer.registration.read_only == pointer.registration.read_only)
       continue;
-    if (table.pointer.metadata_file.empty()) table.memory.first_seen_ms = catalog_.clock().NowMs();
+    if (is_new) table.memory.first_seen_ms = catalog_.clock().NowMs();
     table.pointer = std::move(pointer);
     table.changed_ms = catalog_.clock().NowMs();
     table.ask_log_at_ms = 0;
@@ -141,24 +147,34 @@ void Scheduler::NoticeTables() {
   tables_ = std::move(present);
 }
 
+bool Scheduler::HasChanged(const Watched& table) const {
+  if (table.log_version) return catalog_.HasLaterCommit(table.pointer, *table.log_version);
+  const auto now = catalog_.names().Find(table.pointer.name);
+  return !now || now->metadata_file != table.pointer.metadata_file;
+}
+
 // The longer a table has been still, the more rarely.
 void Scheduler::AskLogs() {
   const int64_t now_ms = catalog_.clock().NowMs();
   const Stopwatch watch;
   for (auto& [name, table] : tables_) {
-    if (!table.log_version || now_ms < table.ask_log_at_ms || watch.Seconds() > 1) continue;
+    if ((!table.log_version && !table.is_asked_for) || now_ms < table.ask_log_at_ms ||
+        watch.Seconds() > 1)
+      continue;
     bool has_changed = true;
     try {
-      has_changed = catalog_.HasLaterCommit(table.pointer, *table.log_version);
+      has_changed = HasChanged(table);
     } catch (const Error&) {
-      table.log_version.reset();  // Looking at it reports the failure, and backs off.
+      // Looking at it reports the failure, and backs off.
+      table.log_version.reset();
+      table.is_asked_for = false;
     }
     if (has_changed) {
       table.changed_ms = now_ms;
       table.look_at_ms = 0;
     }
-    table.ask_log_at_ms =
-        now_ms + std::clamp<int64_t>((now_ms - table.changed_ms) / 10, 500, 60'000);
+    table.ask_log_at_ms = now_ms + std::clamp<int64_t>((now_ms - table.changed_ms) / 10,
+                                                       table.log_version ? 500 : 2000, 60'000);
   }
 }
 
@@ -167,17 +183,32 @@ void Scheduler::Look(const TableName& name, Watched& table) {
   const bool was_due = table.due.type.has_value();
   table.due = {};
   table.log_version.reset();
+  table.is_asked_for = false;
+  const Registration& origin = table.pointer.registration;
+  if (origin.is_attached() && origin.read_only) {
+    table.look_at_ms = INT64_MAX;
+    return;
+  }
   try {
     const Job job(idle_engine_, catalog_, name, Privilege::kManage);
     table.scope = Scope::Of(*job.table()).key;
     table.location = Canonical(job.table()->location());
     if (table.pointer.is_delta()) table.log_version = job.table()->Head().snapshot;
     catalog_.UpdateViews(*job.table());
+    table.is_asked_for =
+        origin.is_attached() && std::ranges::any_of(kOptimizerTypes, [&](OptimizerType type) {
+          return Optimizer::IsEnabled(catalog_, *job.table(), type);
+        });
+    table.last_run = LastSuccessOf(job);
     table.due = FindDueWork(job, table.memory);
     table.failures = 0;
   } catch (const std::exception& failure) {
     table.due.ask_again_ms = start_ms + BackoffMs(++table.failures);
-    if (catalog_.names().Find(name)) Report(name, failure);
+    // It may just have been dropped.
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    if (origin.is_attached() ? error == nullptr || error->kind() != ErrorKind::kNotFound
+                             : catalog_.names().Find(name).has_value())
+      Report(name, failure);
   }
   const int64_t now_ms = catalog_.clock().NowMs();
   if (!was_due) table.due_since_ms = now_ms;
@@ -200,15 +231,15 @@ void Scheduler::StartJobs() {
     auto& [name, table] = best;
     table.is_running = true;
     Worker& worker = workers_.emplace_back(name);
-    worker.thread = std::jthread(
-        [this, &worker, type = *std::exchange(table.due, {}).type](const std::stop_token& stop) {
-          worker.outcome = Work(worker.table, type, stop);
-          worker.is_done = true;
-        });
+    worker.thread = std::jthread([this, &worker, type = *std::exchange(table.due, {}).type,
+                                  last_run = table.last_run](const std::stop_token& stop) {
+      worker.outcome = Work(worker.table, type, last_run, stop);
+      worker.is_done = true;
+    });
   }
 }
 
-Scheduler::Outcome Scheduler::Work(const TableName& name, OptimizerType type,
+Scheduler::Outcome Scheduler::Work(const TableName& name, OptimizerType type, int64_t last_run,
                                    const std::stop_token& stop) const {
   try {
     Engine engine(share_);
@@ -217,7 +248,10 @@ Scheduler::Outcome Scheduler::Work(const TableName& name, OptimizerType type,
     if (type != OptimizerType::kTiering && !Optimizer::IsEnabled(catalog_, *job.table(), type))
       return Outcome::kRan;
     // Waiting for a manual job would keep the slot from other tables.
-    if (catalog_.optimizers().HasJob(*job.table())) return Outcome::kTableIsBusy;
+    const auto turn = job.TakeTurn(/*waits=*/false);
+    if (!turn) return Outcome::kTableIsBusy;
+    // Another server may have done the work meanwhile.
+    if (LastSuccessOf(job) != last_run) return Outcome::kRan;
     observe_(name, RunOptimizer(job, type, "scheduler"));
     return Outcome::kRan;
   } catch (const std::exception& failure) {

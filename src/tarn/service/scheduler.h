@@ -1,7 +1,8 @@
 // Runs the optimizers of every table of a catalog, when they are due.
 //
 // It learns of commits, settings and reads from the catalog's database, so it sees those of other
-// processes too. All that it needs after a restart is the history of runs.
+// processes too, and several can share a catalog. All that it needs after a restart is the history
+// of runs.
 #pragma once
 
 #include <list>
@@ -45,6 +46,8 @@ class Scheduler {
     Pointer pointer;
     // Other engines commit to a Delta table without the catalog, so its log is asked now and then.
     std::optional<SnapshotId> log_version;
+    bool is_asked_for = false;  // Likewise its attached catalog, if it has an optimizer.
+    int64_t last_run = 0;       // That had succeeded when it was looked at.
     int64_t changed_ms = 0;
     int64_t ask_log_at_ms = 0;
     std::string scope;  // Of its settings.
@@ -70,9 +73,11 @@ class Scheduler {
   void NoticeChanges();
   void NoticeTables();
   void AskLogs();
+  bool HasChanged(const Watched& table) const;
   void Look(const TableName& name, Watched& table);
   void StartJobs();
-  Outcome Work(const TableName& name, OptimizerType type, const std::stop_token& stop) const;
+  Outcome Work(const TableName& name, OptimizerType type, int64_t last_run,
+               const std::stop_token& stop) const;
   void Report(const TableName& name, const std::exception& failure) const;
 
   const Catalog catalog_;
@@ -82,6 +87,7 @@ class Scheduler {
   Engine idle_engine_;  // Looking never starts it.
 
   int64_t generation_ = -1;
+  int64_t sweep_at_ms_ = 0;
   std::map<TableName, Watched> tables_;
   std::map<std::string, std::string> settings_;
   std::map<std::string, int64_t> reads_;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "tarn/base/scope_exit.h"
+#include "tarn/base/sleep.h"
 #include "tarn/base/units.h"
 #include "tarn/sql/session.h"
 
@@ -107,10 +108,7 @@ void SqlService::Supervise(const Key& query, double seconds,
   });
   const Stopwatch watch;
   const std::jthread watchdog([&](const std::stop_token& done) {
-    std::mutex mutex;
-    std::condition_variable_any never;
-    for (std::unique_lock waiting(mutex); !done.stop_requested();
-         never.wait_for(waiting, done, std::chrono::milliseconds(50), [] { return false; })) {
+    for (; !done.stop_requested(); SleepUnlessStopped(done, std::chrono::milliseconds(50))) {
       if (watch.Seconds() > seconds || (is_abandoned && is_abandoned())) source.request_stop();
     }
   });
@@ -128,7 +126,8 @@ void SqlService::Supervise(const Key& query, double seconds,
   }
 }
 
-void SqlService::Execute(const Catalog& catalog, const SqlRequest& request, sql::ResultSink& sink) {
+void SqlService::Execute(const Catalog& catalog, const SqlRequest& request, sql::ResultSink& sink,
+                         int64_t& bytes_scanned) {
   const std::string& owner = catalog.caller().name;
   const auto sandbox = request.session.empty() ? std::make_shared<Sandbox>(catalog, share_)
                                                : FindSession({owner, request.session});
@@ -138,7 +137,8 @@ void SqlService::Execute(const Catalog& catalog, const SqlRequest& request, sql:
         .Hint("wait for that one, or cancel it");
   // Grants count as they are now, in an open transaction too.
   sandbox->catalog = catalog;
-  const ScopeExit end([&] {
+  const ScopeExit end([&, before = sandbox->engine.bytes_scanned()] {
+    bytes_scanned = sandbox->engine.bytes_scanned() - before;
     sandbox->idle = {};
     sandbox->in_transaction = sandbox->session && sandbox->session->in_transaction();
   });
@@ -159,13 +159,18 @@ void SqlService::Execute(const Catalog& catalog, const SqlRequest& request, sql:
 
 void SqlService::WithEngine(const Catalog& catalog, const std::function<bool()>& is_abandoned,
                             const std::function<void(Engine&, const std::stop_token&)>& work) {
-  Supervise(
-      {catalog.caller().name, NewUuid()}, INFINITY, is_abandoned, [&](const std::stop_token& stop) {
-        Sandbox sandbox(catalog, share_);
-        // Opening a session locks the engine, on which the work may evaluate the caller's SQL.
-        sandbox.session.emplace(sandbox.engine, [&](bool) -> Catalog& { return sandbox.catalog; });
-        work(sandbox.engine, stop);
-      });
+  InTurn(catalog.caller(), is_abandoned, [&](Resources share, const std::stop_token& stop) {
+    Sandbox sandbox(catalog, share);
+    // Opening a session locks the engine, on which the work may evaluate the caller's SQL.
+    sandbox.session.emplace(sandbox.engine, [&](bool) -> Catalog& { return sandbox.catalog; });
+    work(sandbox.engine, stop);
+  });
+}
+
+void SqlService::InTurn(const Caller& caller, const std::function<bool()>& is_abandoned,
+                        const std::function<void(Resources, const std::stop_token&)>& work) {
+  Supervise({caller.name, NewUuid()}, INFINITY, is_abandoned,
+            [&](const std::stop_token& stop) { work(share_, stop); });
 }
 
 }  // namespace tarn

@@ -37,13 +37,19 @@ class SqlService {
   // `catalog` carries the caller, whose sessions and queries nobody else can name.
   std::string OpenSession(const Catalog& catalog);
   void CloseSession(const Caller& caller, const std::string& session);
-  void Execute(const Catalog& catalog, const SqlRequest& request, sql::ResultSink& sink);
+  // Sets `bytes_scanned` even if it fails.
+  void Execute(const Catalog& catalog, const SqlRequest& request, sql::ResultSink& sink,
+               int64_t& bytes_scanned);
   bool InTransaction(const Caller& caller, const std::string& session);
   void Cancel(const Caller& caller, const std::string& query);
 
   // Runs other work on rows, such as a compaction, in a turn of its own and without a time limit.
   void WithEngine(const Catalog& catalog, const std::function<bool()>& is_abandoned,
                   const std::function<void(Engine&, const std::stop_token&)>& work);
+
+  // The same for work that starts its own engine, with this share of the resources.
+  void InTurn(const Caller& caller, const std::function<bool()>& is_abandoned,
+              const std::function<void(Resources, const std::stop_token&)>& work);
 
   // Closes sessions that have been idle for too long, which rolls their transactions back.
   void CloseIdleSessions();

@@ -17,6 +17,7 @@
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
 #include "tarn/sql/duck_entries.h"
+#include "tarn/sql/lockdown.h"
 #include "tarn/sql/table_changes.h"
 
 namespace tarn::sql {
@@ -256,8 +257,7 @@ class StatementManager final : public duckdb::TransactionManager {
   std::vector<unique_ptr<StatementState>> running_;
 };
 
-}  // namespace
-
+// Once for each database.
 void AttachCatalog(duckdb::Connection& connection) {
   duckdb::DatabaseInstance& database = *connection.context->db;
   if (duckdb::StorageExtension::Find(database.config, "tarn")) return;
@@ -273,6 +273,16 @@ void AttachCatalog(duckdb::Connection& connection) {
   duckdb::StorageExtension::Register(database.config, "tarn", std::move(extension));
   RegisterTableChanges(database);
   Checked(connection.Query("ATTACH ':memory:' AS tarn (TYPE tarn)"));
+}
+
+}  // namespace
+
+std::unique_ptr<duckdb::Connection> Connect(Engine& engine, bool is_remote) {
+  auto connection = std::make_unique<duckdb::Connection>(engine.database());
+  AttachCatalog(*connection);
+  Checked(connection->Query("USE tarn.main"));
+  if (is_remote) LockDown(*connection);
+  return connection;
 }
 
 }  // namespace tarn::sql

@@ -4,9 +4,12 @@
 
 #include <duckdb.hpp>
 
+#include "tarn/engine/engine.h"
+
 namespace tarn::sql {
 
-// Attaches it as `tarn`, once for each database.
-void AttachCatalog(duckdb::Connection& connection);
+// A connection on which it is the default catalog, `tarn`. For a remote caller, this locks the
+// engine down, which no other connection may then use.
+std::unique_ptr<duckdb::Connection> Connect(Engine& engine, bool is_remote);
 
 }  // namespace tarn::sql

@@ -175,7 +175,7 @@ unique_ptr<duckdb::CatalogEntry> ViewEntry(Context& context, duckdb::SchemaCatal
   duckdb::CreateViewInfo info(schema, name.name);
   info.sql = view.sql;
   info.query = duckdb::CreateViewInfo::ParseSelect(
-      Rewrite({context.transaction(), {view.sql}, view.default_namespace}, tokens).text());
+      Rewrite({context.transaction(), Script{view.sql}, view.default_namespace}, tokens).text());
   for (const Field& column : view.columns) info.aliases.push_back(column.name);
   return make_uniq<StoredViewEntry>(schema, info, view.columns);
 }

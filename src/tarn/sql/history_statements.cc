@@ -17,12 +17,11 @@ void RecordRestore(Context& context, const TablePtr& restored) {
   const auto files = std::make_shared<PendingFiles>(restored->store());
   ChangeRecorder recorder(context.engine(), *restored, *files, context.engine().resources());
   const BatchConverter converter(restored->schema().fields);
-  std::vector<std::string> name = Split(restored->name().ToString(), '.');
-  for (std::string& part : name) part = QuoteName(part);
+  const std::string name = SqlName(restored->name());
   for (const auto& [type, change] :
        {std::pair("delete", RowChange::kDelete), {"insert", RowChange::kInsert}}) {
     context.Query(fmt::format("FROM table_changes({}, {}) WHERE _change_type = '{}'",
-                              Quote(Join(name, "."), '\''), *restored->Head().snapshot, type),
+                              Quote(name, '\''), *restored->Head().snapshot, type),
                   [&](duckdb::DataChunk& rows) { recorder.Add(change, converter.Convert(rows)); });
   }
   Change change{.kind = Change::kModify, .verb = "restore"};

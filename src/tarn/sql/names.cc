@@ -8,7 +8,7 @@
 namespace tarn::sql {
 
 TableRef TableRef::Parse(const std::string& space, const std::string& entry) {
-  TableRef result{{space, entry.substr(0, entry.find_first_of("@$"))}};
+  TableRef result{TableName{space, entry.substr(0, entry.find_first_of("@$"))}};
   const size_t dollar = entry.find('$');
   if (dollar != std::string::npos) result.listing = Lower(entry.substr(dollar + 1));
   if (const size_t at = entry.find('@'); at < dollar)
@@ -22,6 +22,12 @@ std::string TableRef::Entry() const {
 
 std::string TableRef::Sql() const {
   return fmt::format("tarn.{}.{}", QuoteName(name.space), QuoteName(Entry()));
+}
+
+std::string SqlName(const TableName& name) {
+  std::string text;
+  for (const std::string& level : Split(name.space, '.')) text += QuoteName(level) + ".";
+  return text + QuoteName(name.name);
 }
 
 std::string NamespaceOf(std::span<const std::string> path) {

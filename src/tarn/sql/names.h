@@ -22,6 +22,9 @@ struct TableRef {
   std::string branch() const { return ref.empty() ? std::string(kMainBranch) : ref; }
 };
 
+// Each part in double quotes.
+std::string SqlName(const TableName& name);
+
 // Without the catalog's own name in front.
 std::string NamespaceOf(std::span<const std::string> path);
 

@@ -215,7 +215,11 @@ int64_t RowEditor::Finish() {
   CloseWriter();
   CheckNewRows(context_.engine(), table_, change_.added, *files_, context_.stop());
   if (inserted_ == 0) change_.verb = verb_;
-  if (!change_.empty()) context_.transaction().Stage(table_->Stage(std::move(change_), files_));
+  if (change_.empty()) {
+    context_.transaction().StageRead(*table_, std::move(change_));
+  } else {
+    context_.transaction().Stage(table_->Stage(std::move(change_), files_));
+  }
   return changed_ + inserted_;
 }
 

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "tarn/base/text.h"
 #include "tarn/engine/duck_errors.h"
 #include "tarn/sql/duck_catalog.h"
 #include "tarn/sql/grammar.h"
-#include "tarn/sql/lockdown.h"
 #include "tarn/sql/results.h"
 #include "tarn/sql/statements.h"
 
@@ -110,27 +108,34 @@ void RunInDuckDb(const Context& context, Parser in, ResultSink& sink) {
   sink.End();
 }
 
+void RequireText(const Script& script, Tokens tokens) {
+  const auto refuse = [&](size_t offset, std::string_view fault) {
+    return Invalid("line {} {}",
+                   script.first_line + std::ranges::count(script.text.substr(0, offset), '\n'),
+                   fault)
+        .Hint("save the script as UTF-8 text, or run it with -f");
+  };
+  // DuckDB would take it for the end of the text.
+  if (const size_t zero = script.text.find('\0'); zero != std::string_view::npos)
+    throw refuse(zero, "has a NUL character");
+  for (const Token& token : tokens) {
+    if (!duckdb::Value::StringIsValid(token.place(), token.source.size()))
+      throw refuse(token.place() - script.text.data(), "is not UTF-8");
+  }
+}
+
 }  // namespace
 
 Session::Session(Engine& engine, CatalogSource catalog)
     : engine_(engine),
       catalog_(std::move(catalog)),
-      connection_(std::make_unique<duckdb::Connection>(engine.database())) {
-  AttachCatalog(*connection_);
-  Checked(connection_->Query("USE tarn.main"));
-  if (catalog_(false).caller().is_remote) LockDown(*connection_);
-}
+      connection_(Connect(engine, catalog_(false).caller().is_remote)) {}
 
 Session::~Session() = default;
 
 void Session::Execute(const Script& script, ResultSink& sink, const std::stop_token& stop) {
-  // DuckDB would take it for the end of the text.
-  if (const size_t zero = script.text.find('\0'); zero != std::string_view::npos) {
-    throw Invalid("line {} has a NUL character",
-                  script.first_line + std::ranges::count(script.text.substr(0, zero), '\n'))
-        .Hint("save the script as UTF-8 text, or run it with -f");
-  }
   const std::vector<Token> tokens = Tokenize(script.text);
+  RequireText(script, tokens);
   for (auto start = tokens.begin(); start != tokens.end();) {
     const auto end =
         std::find_if(start, tokens.end(), [](const Token& token) { return token.Is(";"); });
@@ -188,7 +193,7 @@ void Session::Run(const Parser& in, ResultSink& sink, const std::stop_token& sto
       }
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kConflict || transaction_ || attempt == kAttempts) throw;
-      std::this_thread::sleep_for(
+      transaction.catalog().clock().Sleep(
           std::chrono::milliseconds(RandomPositive() % (int64_t{10} * attempt)));
       continue;
     }
@@ -203,7 +208,17 @@ std::vector<std::string> Session::Completions(std::string_view text, std::string
   // After `alias.` only a column can follow.
   const std::string qualifier(prefix.substr(0, prefix.rfind('.') + 1));
   std::set<std::string> names;
-  for (const std::string& space : transaction.catalog().names().Namespaces()) {
+  const Names all = transaction.catalog().names();
+  std::vector<std::string> spaces = all.Namespaces();
+  // Only the attached catalog whose name has been typed is asked.
+  if (const auto attached = transaction.catalog().attachments().Of(qualifier)) {
+    for (const std::string& space : all.NamespacesBelow(attached->name(), /*at_any_depth=*/true)) {
+      names.insert(space + ".");
+      if (EqualsIgnoreCase(qualifier, space + ".")) spaces.push_back(space);
+    }
+    names.erase(qualifier);
+  }
+  for (const std::string& space : spaces) {
     if (!EqualsIgnoreCase(qualifier, space + ".")) names.insert(space + ".");
     for (const Pointer& pointer : transaction.List(space)) {
       const std::string name = space == default_space_ && qualifier.empty()

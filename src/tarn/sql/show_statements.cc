@@ -39,11 +39,7 @@ std::string Spelled(const TableName& name) {
 }
 
 std::string TermText(const Schema& schema, FieldId source, const Transform& transform) {
-  std::string column = Spelled(schema.PathOf(source));
-  if (transform.kind == Transform::kIdentity) return column;
-  const std::string name = transform.Name();
-  if (transform.argument == 0) return fmt::format("{}({})", name, column);
-  return fmt::format("{}({}, {})", name.substr(0, name.find('[')), transform.argument, column);
+  return transform.Of(Spelled(schema.PathOf(source)));
 }
 
 std::string PartitioningText(const Table& table) {
@@ -72,12 +68,6 @@ std::string OrderText(const Table& table) {
   return Join(terms, ", ");
 }
 
-Properties PropertiesOf(const Table& table) {
-  Properties properties = table.properties();
-  for (auto& [key, value] : table.ImpliedProperties()) properties[key] = std::move(value);
-  return properties;
-}
-
 std::string CreateStatement(const Table& table) {
   std::vector<std::string> lines;
   for (const Field& field : table.schema().fields) {
@@ -93,11 +83,8 @@ std::string CreateStatement(const Table& table) {
     text += fmt::format("PARTITIONED BY ({})\n", PartitioningText(table));
   if (!table.clustering().empty()) text += fmt::format("CLUSTER BY ({})\n", ClusteringText(table));
   lines.clear();
-  // A copy of the table has taken no records.
-  Properties properties = PropertiesOf(table);
-  std::erase_if(properties, [](const auto& entry) {
-    return entry.first.starts_with("tarn.kafka.") || entry.first == property::kClusteringIds;
-  });
+  Properties properties = table.ShownProperties();
+  std::erase_if(properties, [](const auto& entry) { return IsBookkeeping(entry.first); });
   for (const auto& [key, value] : properties)
     lines.push_back(fmt::format("  {} = {}", Quote(key, '\''), Quote(value, '\'')));
   return text + fmt::format("TBLPROPERTIES (\n{})", Join(lines, ",\n"));
@@ -179,12 +166,12 @@ Listing ShowRelations(Context& context, Parser& in, bool only_views) {
 
 Listing ShowNamespaces(Context& context, Parser& in) {
   const std::string parent = in.AcceptAny({"IN", "FROM"}) ? NamespaceOf(in.Path()) : "";
-  const std::string prefix =
-      parent.empty() ? "" : context.catalog().names().RequireNamespace(parent) + ".";
+  const Names names = context.catalog().names();
+  const std::string stored = parent.empty() ? "" : names.RequireNamespace(parent);
   const auto matches = ParsePattern(in);
   Listing listing = TextListing({"namespace"});
-  for (const std::string& space : context.catalog().names().Namespaces()) {
-    if (space.starts_with(prefix) && matches(space)) listing.rows.push_back({space});
+  for (const std::string& space : names.NamespacesBelow(stored, /*at_any_depth=*/true)) {
+    if (matches(space)) listing.rows.push_back({space});
   }
   return listing;
 }
@@ -197,7 +184,7 @@ Listing ShowProperties(Context& context, Parser& in) {
   const auto view = FindView(context, name);
   Listing listing = TextListing({"key", "value"});
   for (const auto& [key, value] :
-       view ? view->properties : PropertiesOf(*context.transaction().Load(name))) {
+       view ? view->properties : context.transaction().Load(name)->ShownProperties()) {
     if (only.empty() || key == only) listing.rows.push_back({key, value});
   }
   return listing;

@@ -34,9 +34,9 @@ std::optional<Listing> Call(Context& context, Parser& in);
 std::optional<Listing> Describe(Context& context, Parser& in);
 std::optional<Listing> Show(Context& context, Parser& in);
 
-// `type [NOT NULL] [DEFAULT value] [COMMENT 'text']`
 // What follows CLUSTER BY.
 std::vector<FieldPath> ParseClustering(Parser& in);
+// `type [NOT NULL] [DEFAULT value] [COMMENT 'text']`
 Field ParseColumn(Context& context, Parser& in, std::string name);
 Value ParseDefault(Context& context, Parser& in, const Type& type);
 

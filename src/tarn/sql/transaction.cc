@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tarn/base/text.h"
+#include "tarn/maintenance/optimizers.h"
 
 namespace tarn::sql {
 
@@ -40,9 +41,23 @@ std::vector<Pointer> Transaction::List(const std::string& space) const {
 void Transaction::Stage(const TablePtr& table) {
   tables_[table->name()] = table;
   staged_.insert(table->name());
+  if (!first_staged_ms_) first_staged_ms_ = catalog_->clock().NowMs();
+}
+
+void Transaction::StageRead(const Table& table, Change change) {
+  if (!is_open_ || !change.read_filter) return;
+  change.kind = Change::kRead;
+  tables_[table.name()] = table.Stage(std::move(change), nullptr);
 }
 
 void Transaction::Commit(const std::stop_token& stop) {
+  // Half the shortest window, to allow for clocks that differ.
+  constexpr int64_t kLongestMs = kSafeOrphanWindowMs / 2;
+  if (first_staged_ms_ && catalog_->clock().NowMs() - *first_staged_ms_ > kLongestMs)
+    throw Conflict(
+        "the transaction has been open for over {}, and its files may have been deleted as orphans",
+        FormatDuration(kLongestMs))
+        .Hint("nothing was changed; run it again");
   std::vector<TablePtr> tables;
   tables.reserve(staged_.size());
   for (const TableName& name : staged_) tables.push_back(tables_.at(name));

@@ -25,6 +25,8 @@ class Transaction {
   std::vector<Pointer> List(const std::string& space) const;
 
   void Stage(const TablePtr& table);
+  // For a change that found nothing to do. It counts only if the table gets another.
+  void StageRead(const Table& table, Change change);
   void Commit(const std::stop_token& stop);
 
  private:
@@ -32,6 +34,7 @@ class Transaction {
   bool is_open_;
   std::map<TableName, TablePtr> tables_;
   std::set<TableName> staged_;
+  std::optional<int64_t> first_staged_ms_;
 };
 
 }  // namespace tarn::sql

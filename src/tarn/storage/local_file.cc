@@ -27,6 +27,12 @@ LocalFile::LocalFile(std::string path, int flags)
 
 LocalFile::~LocalFile() { close(descriptor_); }
 
+struct stat LocalFile::Status() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw SystemError("read", path_);
+  return status;
+}
+
 void LocalFile::ReadAt(int64_t offset, int64_t length, void* out) const {
   for (int64_t done = 0; done < length;) {
     const ssize_t count =

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <sys/stat.h>
+
 #include "tarn/base/error.h"
 
 namespace tarn {
@@ -21,6 +23,7 @@ class LocalFile {
 
   const std::string& path() const { return path_; }
   int descriptor() const { return descriptor_; }
+  struct stat Status() const;
 
   // Each moves all of the bytes, or throws.
   void ReadAt(int64_t offset, int64_t length, void* out) const;

@@ -29,8 +29,7 @@ std::optional<int64_t> Milliseconds(const timespec& time) {
 class LocalReader final : public ObjectReader {
  public:
   explicit LocalReader(std::string path) : file_(std::move(path), O_RDONLY) {
-    struct stat status{};
-    if (fstat(file_.descriptor(), &status) != 0) throw SystemError("read", file_.path());
+    const struct stat status = file_.Status();
     if (S_ISDIR(status.st_mode)) throw SystemError("read", file_.path(), EISDIR);
     size_ = status.st_size;
   }

@@ -20,14 +20,8 @@ namespace {
 
 constexpr size_t kTargetSuffix = 37;  // A dot and a UUID.
 
-struct stat StatusOf(const LocalFile& file) {
-  struct stat status{};
-  if (fstat(file.descriptor(), &status) != 0) throw SystemError("read", file.path());
-  return status;
-}
-
 void CopyVerified(const LocalFile& source, const LocalFile& copy) {
-  const struct stat status = StatusOf(source);
+  const struct stat status = source.Status();
   std::string bytes;
   const auto for_each_block = [&](const auto& use) {
     for (int64_t offset = 0; offset < status.st_size; offset += kMiB) {
@@ -88,7 +82,7 @@ void MoveLocalFile(const std::string& path, const std::string& folder) {
   });
   // The lock keeps a sweep away until the link exists.
   if (flock(copy.descriptor(), LOCK_EX) != 0) throw SystemError("lock", copy_path);
-  if (StatusOf(copy).st_nlink == 0) throw SystemError("write", copy_path, ENOENT);
+  if (copy.Status().st_nlink == 0) throw SystemError("write", copy_path, ENOENT);
 
   CopyVerified(source, copy);
   if (!folder.empty() && symlink(copy_path.c_str(), staged.c_str()) != 0)
@@ -117,7 +111,7 @@ std::vector<ObjectInfo> SweepTierFolder(const std::string& folder, const std::st
     try {
       const LocalFile file(target.location, O_RDWR);
       if (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0) continue;
-      const struct stat own = StatusOf(file);
+      const struct stat own = file.Status();
       struct stat linked{};
       const bool stays = stat(path.c_str(), &linked) == 0
                              ? linked.st_dev == own.st_dev && linked.st_ino == own.st_ino

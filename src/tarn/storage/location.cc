@@ -19,7 +19,11 @@ std::string Canonical(std::string_view location) {
     if (location.starts_with("file:")) {
       location.remove_prefix(location.starts_with("file://") ? 7 : 5);
     }
-    result = std::filesystem::path(location).lexically_normal();
+    // Normalising is slow, and each new table is held against all others.
+    if (location.starts_with('/') && !location.contains("//") && !location.contains("/."))
+      result = location;
+    else
+      result = std::filesystem::path(location).lexically_normal();
   } else if (location.starts_with("s3a://") || location.starts_with("s3n://")) {
     result.erase(2, 1);
   }

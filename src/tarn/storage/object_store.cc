@@ -1,6 +1,8 @@
 #include "tarn/storage/object_store.h"
 
 #include "tarn/base/error.h"
+#include "tarn/base/resources.h"
+#include "tarn/base/units.h"
 #include "tarn/storage/location.h"
 
 namespace tarn {
@@ -45,6 +47,15 @@ std::string ObjectReader::Read(int64_t offset, int64_t length) const {
   std::string bytes(length, '\0');
   ReadAt(offset, length, bytes.data());
   return bytes;
+}
+
+void CopyObject(const ObjectReader& from, ObjectWriter& to, const std::stop_token& stop) {
+  constexpr int64_t kStep = 8 * kMiB;
+  for (int64_t offset = 0; offset < from.size(); offset += kStep) {
+    ThrowIfStopped(stop);
+    to.Append(from.Read(offset, std::min(kStep, from.size() - offset)));
+  }
+  to.Close();
 }
 
 std::string ObjectStore::Get(const std::string& location) {

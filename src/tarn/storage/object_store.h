@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,9 @@ class ObjectWriter {
   // The object is durable when this returns.
   virtual void Close() = 0;
 };
+
+// Copies all bytes, a few MiB at a time, and closes `to`.
+void CopyObject(const ObjectReader& from, ObjectWriter& to, const std::stop_token& stop);
 
 // What a store knows about an object without reading it.
 struct ObjectInfo {
@@ -88,7 +92,7 @@ class ObjectStore {
 
 using StorePtr = std::shared_ptr<ObjectStore>;
 
-// Passes every call on. The base of stores that change only some calls.
+// Passes every call on, but drops a storage class. The base of stores that change only some calls.
 class ForwardingStore : public ObjectStore {
  public:
   explicit ForwardingStore(StorePtr inner) : inner_(std::move(inner)) {}

@@ -29,9 +29,13 @@ PendingFiles::~PendingFiles() {
 
 std::unique_ptr<ObjectWriter> PendingFiles::Create(const std::string& location) {
   auto writer = std::make_unique<Writer>(*this, ForwardingStore::Create(location));
+  Adopt(location);
+  return writer;
+}
+
+void PendingFiles::Adopt(const std::string& location) {
   const std::scoped_lock lock(mutex_);
   created_.push_back(location);
-  return writer;
 }
 
 void PendingFiles::WaitUntil(size_t still_closing) {

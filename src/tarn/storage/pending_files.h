@@ -20,6 +20,9 @@ class PendingFiles final : public ForwardingStore {
 
   std::unique_ptr<ObjectWriter> Create(const std::string& location) override;
 
+  // For a file that another process has written.
+  void Adopt(const std::string& location);
+
   // Waits for every file that has been closed, and throws if one of them failed.
   void Settle() { WaitUntil(0); }
   void Keep();

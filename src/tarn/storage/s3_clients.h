@@ -17,7 +17,7 @@ struct S3Service::Clients {
     Aws::SDKOptions options;
   };
 
-  explicit Clients(const std::string& endpoint);
+  Clients(const std::string& endpoint, const LentAccess& lent);
 
   Sdk sdk;  // Outlives the others.
   Aws::S3::S3ClientConfiguration configuration;

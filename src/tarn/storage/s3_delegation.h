@@ -25,13 +25,6 @@ struct StsSettings {
   int seconds = 3600;
 };
 
-struct TemporaryKeys {
-  std::string access_key;
-  std::string secret_key;
-  std::string session_token;
-  int64_t expires_ms = 0;
-};
-
 // Keys that can do nothing outside `scope`. The store's own logs show `holder`.
 TemporaryKeys AssumeRole(S3Service& s3, const StsSettings& settings, const S3Scope& scope,
                          const std::string& holder);
@@ -58,5 +51,10 @@ S3Effect EffectOf(const S3Service& s3, const S3Request& request);
 
 // The request with the headers of Signature Version 4: by `keys`, or else by Tarn's own.
 S3Request Sign(S3Service& s3, S3Request request, const std::optional<TemporaryKeys>& keys);
+
+// The headers, as `Name: value`, that sign a request to another of AWS's services with Tarn's own
+// credentials.
+std::vector<std::string> SignForAws(S3Service& s3, const std::string& service,
+                                    const std::string& region, const S3Request& request);
 
 }  // namespace tarn

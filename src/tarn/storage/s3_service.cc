@@ -22,10 +22,29 @@ class Backoff final : public Aws::Client::DefaultRetryStrategy {
   }
 };
 
-Aws::S3::S3ClientConfiguration Configure(const std::string& endpoint) {
+class LentCredentials final : public Aws::Auth::AWSCredentialsProvider {
+ public:
+  explicit LentCredentials(std::function<TemporaryKeys()> keys) : keys_(std::move(keys)) {}
+
+  Aws::Auth::AWSCredentials GetAWSCredentials() override {
+    const TemporaryKeys keys = keys_();
+    return {keys.access_key, keys.secret_key, keys.session_token};
+  }
+
+ private:
+  std::function<TemporaryKeys()> keys_;
+};
+
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsFor(const LentAccess& lent) {
+  if (lent.keys) return std::make_shared<LentCredentials>(lent.keys);
+  return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+}
+
+Aws::S3::S3ClientConfiguration Configure(const std::string& endpoint, const std::string& region) {
   // Only AWS itself is worth asking the instance for its region.
-  Aws::S3::S3ClientConfiguration configuration(
-      Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = !endpoint.empty()});
+  Aws::S3::S3ClientConfiguration configuration(Aws::Client::ClientConfigurationInitValues{
+      .shouldDisableIMDS = !endpoint.empty() || !region.empty()});
+  if (!region.empty()) configuration.region = region;
   configuration.endpointOverride = endpoint;
   configuration.useVirtualAddressing = endpoint.empty();
   configuration.retryStrategy = std::make_shared<Backoff>();
@@ -51,12 +70,13 @@ S3Service::Clients::Sdk::Sdk() {
 
 S3Service::Clients::Sdk::~Sdk() { Aws::ShutdownAPI(options); }
 
-S3Service::Clients::Clients(const std::string& endpoint)
-    : configuration(Configure(endpoint)),
-      credentials(std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>()),
+S3Service::Clients::Clients(const std::string& endpoint, const LentAccess& lent)
+    : configuration(Configure(endpoint, lent.region)),
+      credentials(CredentialsFor(lent)),
       s3(credentials, nullptr, configuration) {}
 
-S3Service::S3Service(std::string endpoint) : endpoint_(std::move(endpoint)) {
+S3Service::S3Service(std::string endpoint, LentAccess lent)
+    : endpoint_(std::move(endpoint)), lent_(std::move(lent)) {
   for (const char* variable : {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}) {
     if (const char* value = std::getenv(variable); value != nullptr && endpoint_.empty())
       endpoint_ = value;
@@ -70,7 +90,7 @@ S3Service::~S3Service() = default;
 std::string S3Service::region() { return clients().configuration.region; }
 
 S3Service::Clients& S3Service::clients() {
-  std::call_once(started_, [&] { clients_ = std::make_unique<Clients>(endpoint_); });
+  std::call_once(started_, [&] { clients_ = std::make_unique<Clients>(endpoint_, lent_); });
   return *clients_;
 }
 

@@ -2,6 +2,7 @@
 // region by its usual chain. Thread-safe.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -10,12 +11,25 @@
 
 namespace tarn {
 
+struct TemporaryKeys {
+  std::string access_key;
+  std::string secret_key;
+  std::string session_token;
+  int64_t expires_ms = 0;
+};
+
+// Access that another catalog has lent.
+struct LentAccess {
+  std::string region;
+  std::function<TemporaryKeys()> keys;  // Asked before each request.
+};
+
 class S3Service {
  public:
   struct Clients;
 
   // Without `endpoint`, AWS's variables may name one.
-  explicit S3Service(std::string endpoint);
+  explicit S3Service(std::string endpoint, LentAccess lent = {});
   ~S3Service();
 
   // Empty for AWS itself. Any other is addressed in path style.
@@ -25,6 +39,7 @@ class S3Service {
 
  private:
   std::string endpoint_;
+  LentAccess lent_;
   std::once_flag started_;
   std::unique_ptr<Clients> clients_;
 };

@@ -108,6 +108,58 @@ bool IsHarmless(const std::string& header) {
              [&](const char* start) { return header.substr(6).starts_with(start); });
 }
 
+struct Signable {
+  std::string service;
+  std::string region;
+  std::string method;
+  std::string path_and_query;
+  std::map<std::string, std::string> headers;
+  std::string payload_hash;
+};
+
+// The headers that Signature Version 4 adds.
+std::map<std::string, std::string> Signature(const Signable& request,
+                                             const Aws::Auth::AWSCredentials& keys) {
+  namespace crt = Aws::Crt;
+  const auto cursor = [](const std::string& text) {
+    return crt::ByteCursorFromCString(text.c_str());
+  };
+  const auto text = [](crt::ByteCursor bytes) {
+    return std::string(reinterpret_cast<char*>(bytes.ptr), bytes.len);
+  };
+  if (keys.IsEmpty())
+    throw Error(ErrorKind::kUnavailable, "Tarn has no AWS credentials to sign with")
+        .Hint("set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  const auto message = std::make_shared<crt::Http::HttpRequest>();
+  message->SetMethod(cursor(request.method));
+  message->SetPath(cursor(request.path_and_query));
+  for (const auto& [name, value] : request.headers)
+    message->AddHeader({cursor(name), cursor(value)});
+
+  crt::Auth::AwsSigningConfig config;
+  config.SetService(request.service.c_str());
+  config.SetRegion(request.region.c_str());
+  config.SetUseDoubleUriEncode(request.service != "s3");
+  config.SetShouldNormalizeUriPath(request.service != "s3");
+  config.SetSignedBodyValue(request.payload_hash.c_str());
+  config.SetSignedBodyHeader(crt::Auth::SignedBodyHeaderType::XAmzContentSha256);
+  config.SetCredentials(std::make_shared<crt::Auth::Credentials>(
+      cursor(keys.GetAWSAccessKeyId()), cursor(keys.GetAWSSecretKey()),
+      cursor(keys.GetSessionToken()), UINT64_MAX));
+  std::promise<int> failure;
+  crt::Auth::Sigv4HttpRequestSigner signer;
+  if (!signer.SignRequest(message, config,
+                          [&](const auto&, int code) { failure.set_value(code); }) ||
+      failure.get_future().get() != 0)
+    throw Invalid("the request cannot be signed");
+  std::map<std::string, std::string> added;
+  for (size_t i = 0; i < message->GetHeaderCount(); ++i) {
+    const auto header = *message->GetHeader(i);
+    if (!request.headers.contains(text(header.name))) added[text(header.name)] = text(header.value);
+  }
+  return added;
+}
+
 }  // namespace
 
 S3Effect EffectOf(const S3Service& s3, const S3Request& request) {
@@ -137,62 +189,46 @@ S3Effect EffectOf(const S3Service& s3, const S3Request& request) {
 }
 
 S3Request Sign(S3Service& s3, S3Request request, const std::optional<TemporaryKeys>& keys) {
-  namespace crt = Aws::Crt;
-  const auto cursor = [](const std::string& text) {
-    return crt::ByteCursorFromCString(text.c_str());
-  };
-  const auto text = [](crt::ByteCursor bytes) {
-    return std::string(reinterpret_cast<char*>(bytes.ptr), bytes.len);
-  };
   const auto own =
       keys ? Aws::Auth::AWSCredentials(keys->access_key, keys->secret_key, keys->session_token)
            : s3.clients().credentials->GetAWSCredentials();
-  if (own.IsEmpty())
-    throw Error(ErrorKind::kUnavailable, "the server has no AWS credentials to sign with");
   const Target target(request.uri);
-  const auto message = std::make_shared<crt::Http::HttpRequest>();
-  message->SetMethod(cursor(request.method));
-  message->SetPath(cursor(target.PathAndQuery()));
-  message->AddHeader({cursor("host"), cursor(target.host())});
+  std::map<std::string, std::string> covered = {{"host", target.host()}};
   std::string payload = "UNSIGNED-PAYLOAD";
-  // The client sends its other headers as they are, so only those that signing adds go back.
-  std::vector<std::string> given = {"host"};
   for (const auto& [spelled, values] : std::exchange(request.headers, {})) {
     const std::string name = Lower(spelled);
     if (name == "x-amz-content-sha256") {
       payload = Join(values, ",");
     } else if (name.starts_with("x-amz-") && name != "x-amz-date" &&
                name != "x-amz-security-token") {
-      message->AddHeader({cursor(name), cursor(Join(values, ","))});
-      given.push_back(name);
+      std::string& value = covered[name];
+      value += (value.empty() ? "" : ",") + Join(values, ",");
     }
   }
   // Binds the signature to the keys that were checked.
   if (target.query.contains("delete")) payload = Sha256(request.body);
-
-  crt::Auth::AwsSigningConfig config;
-  config.SetService("s3");
-  config.SetRegion(request.region.c_str());
-  config.SetUseDoubleUriEncode(false);
-  config.SetShouldNormalizeUriPath(false);
-  config.SetSignedBodyValue(payload.c_str());
-  config.SetSignedBodyHeader(crt::Auth::SignedBodyHeaderType::XAmzContentSha256);
-  config.SetCredentials(std::make_shared<crt::Auth::Credentials>(
-      cursor(own.GetAWSAccessKeyId()), cursor(own.GetAWSSecretKey()), cursor(own.GetSessionToken()),
-      UINT64_MAX));
-  std::promise<int> failure;
-  crt::Auth::Sigv4HttpRequestSigner signer;
-  if (!signer.SignRequest(message, config,
-                          [&](const auto&, int code) { failure.set_value(code); }) ||
-      failure.get_future().get() != 0)
-    throw Invalid("the request cannot be signed");
-  for (size_t i = 0; i < message->GetHeaderCount(); ++i) {
-    const auto header = *message->GetHeader(i);
-    if (!std::ranges::contains(given, text(header.name)))
-      request.headers[text(header.name)] = {text(header.value)};
-  }
+  // The client sends its other headers as they are, so only those that signing adds go back.
+  for (const auto& [name, value] : Signature(
+           {"s3", request.region, request.method, target.PathAndQuery(), covered, payload}, own))
+    request.headers[name] = {value};
   request.uri = target.origin + target.PathAndQuery();
   return request;
+}
+
+std::vector<std::string> SignForAws(S3Service& s3, const std::string& service,
+                                    const std::string& region, const S3Request& request) {
+  const size_t host = request.uri.find("://") + 3;
+  const size_t path = request.uri.find('/', host);
+  std::map<std::string, std::string> covered = {{"host", request.uri.substr(host, path - host)}};
+  for (const auto& [name, values] : request.headers) covered[name] = Join(values, ",");
+  auto all = Signature(
+      {service, region, request.method, request.uri.substr(path), covered, Sha256(request.body)},
+      s3.clients().credentials->GetAWSCredentials());
+  all.merge(covered);
+  std::vector<std::string> headers;
+  headers.reserve(all.size());
+  for (const auto& [name, value] : all) headers.push_back(fmt::format("{}: {}", name, value));
+  return headers;
 }
 
 }  // namespace tarn

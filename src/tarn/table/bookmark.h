@@ -14,8 +14,17 @@ namespace tarn {
 
 // Of the table properties and snapshot summary keys that hold bookmarks.
 inline constexpr std::string_view kBookmarkPrefix = "tarn.kafka.offsets.";
+// The same for Tarn's own jobs, such as a backfill.
+inline constexpr std::string_view kProgressPrefix = "tarn.progress.";
 // In a snapshot's summary: how many records of the log it took.
 inline constexpr std::string_view kRecordsTaken = "tarn.kafka.records";
+
+// A topic is named `cluster/topic`, and a job has no slash in its name.
+inline bool IsTopic(std::string_view source) { return source.contains('/'); }
+
+inline std::string BookmarkKey(const std::string& source) {
+  return std::string(IsTopic(source) ? kBookmarkPrefix : kProgressPrefix) + source;
+}
 
 // For each partition, the first offset that is yet to be taken.
 using Offsets = std::map<int32_t, int64_t>;
@@ -38,6 +47,7 @@ struct Advance {
   Offsets to;
   int64_t records = 0;
   bool is_reset = false;  // Replaces the bookmark, whatever it is.
+  bool ignores_rollback = false;
 };
 
 // Throws kConflict unless `stored` and `from` agree on each partition of `to`.
@@ -58,10 +68,11 @@ inline Bookmark Advanced(const std::optional<Bookmark>& stored, const Advance& a
   const Bookmark old = stored.value_or(Bookmark{advance.incarnation});
   Bookmark next{advance.incarnation};
   if (!advance.is_reset) {
-    if (old.incarnation != advance.incarnation || old.is_rolled_back)
+    if (old.incarnation != advance.incarnation || (old.is_rolled_back && !advance.ignores_rollback))
       throw Conflict("the table was rolled back, or {} was created again", advance.source);
     RequireUnmoved(old.offsets, advance.from, advance.to, advance.source);
     next = old;
+    next.is_rolled_back = false;
   } else if (old.incarnation == advance.incarnation) {
     next.starts = old.offsets == old.starts ? advance.to : old.starts;
   }

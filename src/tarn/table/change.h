@@ -30,6 +30,7 @@ struct Change {
     kAppend,
     kModify,   // Changes rows. New equality deletes on its files refuse it too.
     kRewrite,  // Moves rows. The new files keep the age of the snapshot that was read.
+    kRead,     // Has no files and makes no snapshot. Its filter guards the rest of its commit.
   };
 
   Kind kind = kAppend;

@@ -26,4 +26,10 @@ TableName TableName::Parse(std::string_view text) {
   return {Join(std::span(parts).first(parts.size() - 1), "."), parts.back()};
 }
 
+std::string TableName::ToQuoted() const {
+  std::string text;
+  for (const char c : ToString()) text += c == '"' ? "`\"`" : c == '`' ? "\"`\"" : std::string{c};
+  return text;
+}
+
 }  // namespace tarn

@@ -14,6 +14,8 @@ struct TableName {
   static TableName Parse(std::string_view text);
 
   std::string ToString() const { return space + "." + name; }
+  // With the quotes that Parse needs.
+  std::string ToQuoted() const;
   auto operator<=>(const TableName&) const = default;
 };
 

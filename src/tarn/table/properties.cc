@@ -6,6 +6,7 @@
 #include "tarn/base/error.h"
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
+#include "tarn/table/bookmark.h"
 
 namespace tarn {
 namespace {
@@ -131,6 +132,11 @@ void TakeTableType(Properties& properties, std::string_view format) {
     throw Invalid("the table's format is {}, and cannot become {}", format, type)
         .Hint("copy it with CREATE TABLE ... USING {} AS SELECT", type);
   properties.erase(std::string(kTableType));
+}
+
+bool IsBookkeeping(std::string_view key) {
+  return key.starts_with("tarn.kafka.") || key.starts_with(kProgressPrefix) ||
+         key == kClusteringIds;
 }
 
 std::string StoredKey(std::string_view key) {

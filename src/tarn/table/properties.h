@@ -65,6 +65,9 @@ int64_t TargetFileSize(const Properties& properties);
 // Takes `table_type` out, and throws unless it is unset or `format`.
 void TakeTableType(Properties& properties, std::string_view format);
 
+// Whether Tarn keeps the property for this one table, so that a copy of its definition omits it.
+bool IsBookkeeping(std::string_view key);
+
 // The key under which a property that a user names is stored.
 std::string StoredKey(std::string_view key);
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <roaring/roaring64.h>
 #include <roaring/roaring64map.hh>
 
 #include "tarn/base/error.h"
@@ -39,6 +40,14 @@ std::string RowSet::Serialize() const {
 }
 
 RowSet RowSet::Deserialize(std::string_view bytes) {
+  // The C++ class checks only lengths, and operations on a bitmap that breaks its rules may crash.
+  const std::unique_ptr<roaring::api::roaring64_bitmap_t,
+                        void (*)(roaring::api::roaring64_bitmap_t*)>
+      checked(roaring::api::roaring64_bitmap_portable_deserialize_safe(bytes.data(), bytes.size()),
+              roaring::api::roaring64_bitmap_free);
+  const char* reason = "it is cut short, or out of order";
+  if (!checked || !roaring::api::roaring64_bitmap_internal_validate(checked.get(), &reason))
+    throw Corrupt("the bitmap of deleted rows is damaged: {}", reason);
   RowSet rows;
   try {
     *rows.bits_ = roaring::Roaring64Map::readSafe(bytes.data(), bytes.size());

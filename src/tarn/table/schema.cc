@@ -151,11 +151,9 @@ Field ChangeType() {
           .stored = {.has_id = false, .is_found_by_name = true}};
 }
 
-Field RowId() { return {kRowId, "_row_id", {TypeId::kLong}}; }
-Field LastUpdated() { return {kLastUpdated, "_last_updated_sequence_number", {TypeId::kLong}}; }
-
 std::vector<Field> WithLineage(std::vector<Field> fields) {
-  fields.insert(fields.end(), {RowId(), LastUpdated()});
+  fields.push_back(Field{kRowId, "_row_id", Type{TypeId::kLong}});
+  fields.push_back(Field{kLastUpdated, "_last_updated_sequence_number", Type{TypeId::kLong}});
   return fields;
 }
 

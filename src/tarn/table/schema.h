@@ -141,11 +141,9 @@ inline constexpr FieldId kRowId = 2147483540;
 inline constexpr FieldId kLastUpdated = 2147483539;
 inline constexpr FieldId kChangeType = 2147483543;
 
-Field RowId();
-Field LastUpdated();
 // The last column of a file of changed rows.
 Field ChangeType();
-// `fields`, then the two above.
+// `fields`, then those with the ids kRowId and kLastUpdated.
 std::vector<Field> WithLineage(std::vector<Field> fields);
 }  // namespace hidden
 

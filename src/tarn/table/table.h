@@ -15,6 +15,7 @@
 
 namespace tarn {
 
+class Mirror;
 class ObjectStore;
 class PendingFiles;
 
@@ -102,6 +103,10 @@ struct WriteRules {
   std::map<std::string, std::string> constraints;
   // How long a file stays at least, from when it leaves the table.
   std::optional<int64_t> file_retention_ms;
+  // How long a version stays in the history at least, where that is a setting of its own.
+  std::optional<int64_t> history_retention_ms;
+  // How long files outlast their expired snapshots, where a commit cannot rule out a new ref.
+  std::optional<int64_t> deletion_delay_ms;
 };
 
 class Table;
@@ -126,6 +131,11 @@ class Table {
   virtual const Properties& properties() const = 0;
   // What users set as properties, and the format keeps elsewhere, such as its version.
   virtual Properties ImpliedProperties() const = 0;
+  Properties ShownProperties() const {
+    Properties all = ImpliedProperties();
+    all.insert(properties().begin(), properties().end());
+    return all;
+  }
   virtual const NameMapping& name_mapping() const = 0;
   virtual const std::shared_ptr<ObjectStore>& store() const = 0;
   // For people. Code asks for the rules.
@@ -169,6 +179,10 @@ class Table {
   virtual std::unique_ptr<FileGraph> files() const = 0;
   // The canonical location at which a recorded path is now.
   virtual std::string Locate(const std::string& path) const = 0;
+
+  // Makes the mirror's folder hold the table with its history, and returns what to register. Throws
+  // if someone has committed to that copy.
+  virtual std::string CopyTo(Mirror& mirror) const = 0;
 
   // Throws, with the reason, if Tarn may not or cannot write to the table.
   virtual void RequireWritable() const = 0;

@@ -91,6 +91,12 @@ std::string Transform::Name() const {
   return argument > 0 ? fmt::format("{}[{}]", kNames[kind], argument) : std::string(kNames[kind]);
 }
 
+std::string Transform::Of(const std::string& column) const {
+  if (kind == kIdentity) return column;
+  if (argument == 0) return fmt::format("{}({})", Name(), column);
+  return fmt::format("{}({}, {})", Split(Name(), '[')[0], argument, column);
+}
+
 bool Transform::Accepts(const Type& source) const {
   using enum TypeId;
   if (kind == kVoid) return true;

@@ -17,6 +17,8 @@ struct Transform {
   // From and to the form in metadata, such as `bucket[16]`.
   static Transform Parse(std::string_view text);
   std::string Name() const;
+  // As SQL spells it, such as `bucket(16, id)`.
+  std::string Of(const std::string& column) const;
 
   bool is_temporal() const { return kind >= kYear && kind <= kHour; }
   // Whether a <= b implies Apply(a) <= Apply(b).

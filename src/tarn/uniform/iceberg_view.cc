@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "tarn/base/error.h"
+#include "tarn/base/problems.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg/iceberg_table.h"
 #include "tarn/iceberg/metadata_file.h"
@@ -20,6 +21,9 @@ using delta::DeltaTable;
 namespace update = iceberg::update;
 
 constexpr const char* kDeltaVersion = "delta-version";
+// The first version that the snapshot before does not stand for. It is earlier than a snapshot's
+// own if the view has missed some.
+constexpr const char* kFirstChange = "delta-first-changed-version";
 constexpr int64_t kMostSnapshots = 100;
 
 std::string ViewFolder(const DeltaTable& table) { return table.location() + "/metadata"; }
@@ -34,7 +38,7 @@ auto IfWhole(const Read& read) -> std::optional<decltype(read())> {
   try {
     return read();
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kCorrupt) throw;
+    if (!IsDamage(error)) throw;
     return std::nullopt;
   }
 }
@@ -76,7 +80,7 @@ class ViewWriter {
     Apply(update::AddSchema{schema});
     Apply(update::SetCurrentSchema{iceberg::kLastAdded});
     if (old == nullptr) {
-      Apply(update::AddSpec{{-1, table.spec().fields}});
+      Apply(update::AddSpec{PartitionSpec{-1, table.spec().fields}});
       Apply(update::SetDefaultSpec{iceberg::kLastAdded});
       Apply(update::AddSortOrder{});
       Apply(update::SetDefaultSortOrder{iceberg::kLastAdded});
@@ -88,7 +92,7 @@ class ViewWriter {
          {std::string(property::kGcEnabled), "false"}}});
   }
 
-  void AddSnapshot(const delta::Snapshot& before, bool changes_rows) {
+  void AddSnapshot(const delta::Snapshot& before, bool changes_rows, int64_t first_change) {
     const auto only_in = [](const delta::Snapshot& one, const delta::Snapshot& other) {
       const auto paths = other.files | std::views::transform(&delta::FileAction::Key) |
                          std::ranges::to<std::unordered_set>();
@@ -114,18 +118,19 @@ class ViewWriter {
         {change, RandomPositive(), metadata().last_sequence, now_ms_, ViewFolder(table_)},
         metadata(), manifests_, files_);
     snapshot.summary[kDeltaVersion] = std::to_string(table_.state().version);
+    snapshot.summary[kFirstChange] = std::to_string(first_change);
     const SnapshotId id = snapshot.id;
     Apply(update::AddSnapshot{std::make_shared<iceberg::Snapshot>(std::move(snapshot))});
     Apply(update::SetSnapshotRef{std::string(kMainBranch), {id}});
   }
 
-  // A snapshot stands for the versions from its own up to the next one's.
   void Expire(int64_t first_retained) {
     const auto& snapshots = metadata().snapshots;
     std::vector<SnapshotId> expired;
     for (int64_t i = 0; i + 1 < std::ssize(snapshots); ++i) {
+      const Properties& next = snapshots[i + 1]->summary;
       if (std::ssize(snapshots) - i > kMostSnapshots ||
-          GetNumber(snapshots[i + 1]->summary, kDeltaVersion, 0) <= first_retained)
+          GetNumber(next, kFirstChange, GetNumber(next, kDeltaVersion, 0)) <= first_retained)
         expired.push_back(snapshots[i]->id);
     }
     if (!expired.empty()) Apply(update::RemoveSnapshots{expired});
@@ -163,8 +168,12 @@ std::optional<iceberg::StoredMetadata> Continue(const DeltaTable& table,
                                                 int64_t version) {
   bool changes_rows = false;
   int64_t first_retained = 0;
-  for (const delta::Actions& commit : table.log().Read(version + 1, table.state().version)) {
+  int64_t first_change = table.state().version;
+  const auto commits = table.log().Read(version + 1, table.state().version);
+  for (int64_t at = version; const delta::Actions& commit : commits) {
     if (commit.erases()) return std::nullopt;
+    ++at;
+    if (!commit.adds.empty() || !commit.removes.empty()) first_change = std::min(first_change, at);
     changes_rows |= commit.changes_data();
     if (commit.info)
       first_retained = std::max(
@@ -175,7 +184,7 @@ std::optional<iceberg::StoredMetadata> Continue(const DeltaTable& table,
       before->definition->metadata.id != table.definition().metadata.id)
     return std::nullopt;
   ViewWriter writer(table, &old);
-  writer.AddSnapshot(*before, changes_rows);
+  writer.AddSnapshot(*before, changes_rows, first_change);
   writer.Expire(first_retained);
   return writer.Publish();
 }
@@ -232,7 +241,7 @@ iceberg::StoredMetadata UpdateIcebergView(const DeltaTable& table) {
       return **std::move(next);
   }
   ViewWriter writer(table, nullptr);
-  writer.AddSnapshot({}, /*changes_rows=*/true);
+  writer.AddSnapshot({}, /*changes_rows=*/true, table.state().version);
   return writer.Publish();
 }
 

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "tarn/base/text.h"
 #include "tarn/base/units.h"
 #include "tarn/storage/local_store.h"
 
@@ -21,17 +20,6 @@ struct LostReplyWriter final : ObjectWriter {
     throw Injected();
   }
   std::unique_ptr<ObjectWriter> inner;
-};
-
-struct Collector final : sql::ResultSink {
-  void Begin(std::span<const sql::ResultColumn>) override { rows.clear(); }
-  void Row(std::span<const sql::Cell> cells) override {
-    std::vector<std::string> texts;
-    for (const sql::Cell& cell : cells) texts.push_back(cell.value_or("NULL"));
-    rows.push_back(Join(texts, ","));
-  }
-  void End() override {}
-  Rows rows;
 };
 
 }  // namespace
@@ -79,12 +67,6 @@ WarehouseTest::WarehouseTest()
 WarehouseTest::~WarehouseTest() {
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
-}
-
-Rows WarehouseTest::Run(sql::Session& session, const std::string& script) {
-  Collector result;
-  session.Execute({script}, result, {});
-  return result.rows;
 }
 
 Error WarehouseTest::Failure(const std::string& script) {

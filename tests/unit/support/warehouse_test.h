@@ -7,13 +7,11 @@
 
 #include <gtest/gtest.h>
 
+#include "support/collector.h"
 #include "tarn/base/error.h"
 #include "tarn/catalog/catalog.h"
-#include "tarn/sql/session.h"
 
 namespace tarn::test {
-
-using Rows = std::vector<std::string>;
 
 // Stands still until it is moved, or someone sleeps.
 class ManualClock final : public Clock {
@@ -61,8 +59,8 @@ class WarehouseTest : public testing::Test {
   ~WarehouseTest() override;
 
   // The last result, with commas between cells. `Other` is a second user.
-  Rows Sql(const std::string& script) { return Run(*session_, script); }
-  Rows Other(const std::string& script) { return Run(*other_, script); }
+  Rows Sql(const std::string& script) { return Collect(*session_, script); }
+  Rows Other(const std::string& script) { return Collect(*other_, script); }
   // What the script throws; fails the test if it throws nothing.
   Error Failure(const std::string& script);
   std::set<std::string> Files();
@@ -75,8 +73,6 @@ class WarehouseTest : public testing::Test {
   Engine engine_;
 
  private:
-  static Rows Run(sql::Session& session, const std::string& script);
-
   std::unique_ptr<sql::Session> session_;
   std::unique_ptr<sql::Session> other_;
 };
