@@ -1,4 +1,4 @@
-"""Compacts TPC-H lineitem, landed in many small commits, with Tarn and with three other engines."""
+"""Compacts TPC-H lineitem, landed in three ways, with Tarn and with three other engines."""
 
 import shutil
 import statistics
@@ -13,26 +13,40 @@ from bench.compactors import Landed, Outcome
 from bench.harness import MIB, Process, Tarn, Verdict, progress, timed
 
 COMMITS = 1000
+LARGE_FILES = 24
 # Scans are short, so they need more runs than compactions to settle.
 SCANS_PER_RUN = 3
 # Hashing decodes every value, where min or max could be answered from statistics.
 FULL_SCAN = "SELECT sum(hash(COLUMNS(*))) FROM lineitem"
-FINGERPRINT = "SELECT count(*), sum(hash(*COLUMNS(*))) FROM lineitem"
 
 
-def land(parts: list[Path], scratch: Path) -> Landed:
+def load(parts: list[Path], scratch: Path) -> Tarn:
     tarn = Tarn(scratch / "warehouse")
     target = f"write.target-file-size-bytes={compactors.TARGET_FILE_BYTES}"
     options = ("--commit-each", "--property", target, *harness.CODEC_OPTIONS)
     seconds = tarn.run("load", "tpch.lineitem", *parts, *options).seconds
     progress(f"landed {len(parts):,} commits in {seconds:.1f} s")
+    return tarn
+
+
+def write_with_pyarrow(parts: list[Path], scratch: Path) -> Tarn:
+    """As PyIceberg writes files: with Arrow's defaults, so a dictionary is tried on each column."""
+    tarn = load(parts[:1], scratch)
+    tarn.sql("TRUNCATE TABLE tpch.lineitem")
+    table = tarn.catalog().load_table("tpch.lineitem")
+    schema = table.schema().as_arrow()
+    files = [f"{table.location()}/data/{part.name}" for part in parts]
+    for part, file in zip(parts, files, strict=True):
+        rows = pq.read_table(part).cast(schema)
+        codec = {"compression": "zstd", "compression_level": harness.ZSTD_LEVEL}
+        pq.write_table(rows, file, store_decimal_as_integer=True, **codec)
+    table.add_files(files)
+    return tarn
+
+
+def keep(tarn: Tarn, scratch: Path) -> Landed:
     files = sorted(tarn.data_files("tpch", "lineitem"), key=lambda file: file.stat().st_mtime_ns)
     return Landed(tarn, shutil.copytree(tarn.warehouse, scratch / "backup"), files)
-
-
-def fingerprint(files: list[Path]) -> object:
-    with tpch.connect({"lineitem": files}) as connection:
-        return connection.execute(FINGERPRINT).fetchall()
 
 
 def mean_row_group_rows(files: list[Path]) -> float:
@@ -77,53 +91,73 @@ def print_methods(process: Process) -> None:
     print(f"Tarn: {report['files_in']:,} files into {report['files_out']}; {', '.join(shares)}\n")
 
 
-def main() -> int:
-    options = harness.option_parser(__doc__, runs=3).parse_args()
-    # Scaling the number of commits keeps each one's size, which decides how Tarn compacts it.
-    parts = tpch.lineitem_parts(options.scale, max(5, round(COMMITS * options.scale)))
-    with harness.scratch_folder() as scratch:
-        landed = land(parts, scratch)
-        progress("Tarn")
-        tarn, processes = compactors.with_tarn(landed, options.runs, scratch / "tarn")
+class Trial:
+    """Tarn, the plain copy and the peers, each on the same files."""
+
+    def __init__(self, title: str, tarn: Tarn, scratch: Path, runs: int, with_spark: bool = False):
+        progress(title)
+        landed = keep(tarn, scratch)
+        self.tarn, self.processes = compactors.with_tarn(landed, runs, scratch / "tarn")
         landed.restore()
-        progress("DuckDB")
-        duckdb = compactors.with_duckdb(landed, options.runs, scratch / "duckdb")
-        progress("delta-rs")
-        delta_rs = compactors.with_delta_rs(landed, options.runs, scratch / "delta")
-        copy = compactors.with_plain_copy(landed, options.runs, scratch / "copy")
-        progress("scanning the outputs")
+        self.copy = compactors.with_plain_copy(landed, runs, scratch / "copy")
+        self.duckdb = compactors.with_duckdb(landed, runs, scratch / "duckdb")
+        self.peers = [self.duckdb, compactors.with_delta_rs(landed, runs, scratch / "delta")]
+        self.speed_up = min(peer.best for peer in self.peers) / self.tarn.best
         queries = {"Full scan": FULL_SCAN} | {name: tpch.queries()[name] for name in ("Q1", "Q6")}
-        scans = {
-            name: scan_times(query, [tarn, duckdb], options.runs * SCANS_PER_RUN)
+        self.scans = {
+            name: scan_times(query, [self.tarn, self.duckdb], runs * SCANS_PER_RUN)
             for name, query in queries.items()
         }
-        # Last, because the JVM outlives its session and would disturb the others.
-        progress("Spark")
-        peers = [duckdb, delta_rs, compactors.with_spark(landed, options.runs)]
+        if with_spark:
+            self.peers.append(compactors.with_spark(landed, runs))
+        harness.print_heading(f"{title}, zstd level {harness.ZSTD_LEVEL}, {runs} runs")
+        print_outcomes([self.tarn, *self.peers], self.copy)
+        print_methods(self.processes[-1])
 
-        harness.print_heading(
-            f"TPC-H SF{options.scale:g} lineitem in {len(parts):,} commits, "
-            f"zstd level {harness.ZSTD_LEVEL}, {options.runs} runs"
-        )
-        print_outcomes([tarn, *peers], copy)
-        print_methods(processes[-1])
-        harness.print_table(
-            ["Read by DuckDB", "Tarn's output, s", "DuckDB's output, s"],
-            [[name, *(f"{time:.3f}" for time in times)] for name, times in scans.items()],
-        )
-
-        verdict = Verdict()
-        expected = fingerprint([tpch.tables(options.scale)["lineitem"]])
-        wrong = [each.engine for each in (tarn, *peers) if fingerprint(each.files) != expected]
+    def judge(self, verdict: Verdict, rows: object, scan_limit: float) -> None:
+        outputs = (self.tarn, *self.peers)
+        wrong = [each.engine for each in outputs if tpch.fingerprint(each.files) != rows]
         verdict.expect("every output has the source's rows", not wrong, ", ".join(wrong))
-        fastest = min(peer.best for peer in peers)
-        verdict.at_least("speed-up over the fastest engine", fastest / tarn.best, 2)
-        peak = max(process.peak_bytes for process in processes)
+        peak = max(process.peak_bytes for process in self.processes)
         verdict.at_most("peak memory in MiB", peak / MIB, 1024)
-        verdict.at_most("size relative to DuckDB's output", tarn.size / duckdb.size, 1.10)
-        for name, (ours, theirs) in scans.items():
-            verdict.at_most(f"{name} time relative to DuckDB's output", ours / theirs, 1.15)
-        verdict.at_least("mean rows in a row group", mean_row_group_rows(tarn.files), 100_000)
+        verdict.at_most("size relative to DuckDB's output", self.tarn.size / self.duckdb.size, 1.10)
+        for name, (ours, theirs) in self.scans.items():
+            verdict.at_most(f"{name} time relative to DuckDB's output", ours / theirs, scan_limit)
+        verdict.at_least("mean rows in a row group", mean_row_group_rows(self.tarn.files), 100_000)
+
+
+def main() -> int:
+    parser = harness.option_parser(__doc__, runs=3)
+    parser.add_argument("--only", choices=["large", "foreign", "commits"])
+    options = parser.parse_args()
+    # Scaling the number of files keeps each one's size, which decides how Tarn compacts it.
+    small, large = (
+        tpch.lineitem_parts(options.scale, max(2, round(count * options.scale)))
+        for count in (COMMITS, LARGE_FILES)
+    )
+    rows = tpch.fingerprint([tpch.tables(options.scale)["lineitem"]])
+    title = f"TPC-H SF{options.scale:g} lineitem in"
+    verdict = Verdict()
+    if options.only in (None, "large"):
+        with harness.scratch_folder() as scratch:
+            name = f"{title} {len(large)} files with large row groups"
+            trial = Trial(name, load(large, scratch), scratch, options.runs)
+            trial.judge(verdict, rows, 1.15)
+            verdict.at_most("time relative to a plain copy", trial.tarn.best / trial.copy.best, 2)
+    if options.only in (None, "foreign"):
+        with harness.scratch_folder() as scratch:
+            name = f"{title} {len(small):,} files of another writer"
+            trial = Trial(name, write_with_pyarrow(small, scratch), scratch, options.runs)
+            trial.judge(verdict, rows, 1.3)
+            verdict.at_least("speed-up over the fastest engine", trial.speed_up, 1.5)
+    # Last, because the JVM outlives its session and would disturb the others.
+    if options.only in (None, "commits"):
+        with harness.scratch_folder() as scratch:
+            name = f"{title} {len(small):,} commits"
+            trial = Trial(name, load(small, scratch), scratch, options.runs, with_spark=True)
+            trial.judge(verdict, rows, 1.15)
+            verdict.at_least("speed-up over DuckDB and delta-rs", trial.speed_up, 4)
+            verdict.at_least("speed-up over Spark", trial.peers[-1].best / trial.tarn.best, 10)
     return verdict.exit_status()
 
 

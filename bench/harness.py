@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pyiceberg.catalog.sql import SqlCatalog
+
 CACHE = Path(os.environ["TARN_CACHE"]) / "bench"
 CORES = len(os.sched_getaffinity(0))
 MIB = 2**20
@@ -59,6 +61,11 @@ class Tarn:
 
     def sql(self, statements: str) -> Process:
         return self.run("sql", "--json", stdin=statements)
+
+    def catalog(self) -> SqlCatalog:
+        """PyIceberg's view of the warehouse."""
+        uri = f"sqlite:///{self.warehouse}/catalog.db"
+        return SqlCatalog("tarn", uri=uri, warehouse=str(self.warehouse))
 
     def data_files(self, namespace: str, table: str) -> list[Path]:
         """Sorted by name, which says nothing about the order of their rows."""
@@ -122,7 +129,7 @@ def print_heading(title: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Prints Markdown, ready for docs/benchmarks.md."""
+    """Prints Markdown, ready for docs/performance.md."""
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
     for label, *figures in (header, rule, *rows):

@@ -7,7 +7,7 @@ import subprocess
 import threading
 import time
 import urllib.parse
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,17 @@ def free_port() -> int:
 
 
 class Broker:
-    """One node in KRaft mode. `listener` adds one more, named SECURE, with these settings."""
+    """One node in KRaft mode. `listener` adds one more, named SECURE, with these settings.
 
-    def __init__(self, folder: Path, listener: Mapping[str, str] | None = None) -> None:
+    `advertise` takes its address, and gives the one that it tells clients to use.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        listener: Mapping[str, str] | None = None,
+        advertise: Callable[[str], str] = str,
+    ) -> None:
         self.folder = folder
         self.address, controller, self.secure_address = (f"127.0.0.1:{free_port()}" for _ in "123")
         listeners = f"PLAINTEXT://{self.address}"
@@ -38,7 +46,7 @@ class Broker:
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
             "listeners": f"{listeners},CONTROLLER://{controller}",
-            "advertised.listeners": listeners,
+            "advertised.listeners": listeners.replace(self.address, advertise(self.address)),
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,"
             "SECURE:SASL_SSL",
             "log.dirs": folder / "data",

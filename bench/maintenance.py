@@ -159,9 +159,9 @@ def check_memory(source: Path, parts: list[Path], scratch: Path, verdict: Verdic
         process = limited.run("optimize", TABLE, "--strategy", "sort", "--by", SORT_KEY, *options)
         files = tarn.data_files("tpch", "lineitem")
         with tpch.connect({"lineitem": [source] * copies}) as connection:
-            expected = connection.execute(f"{compaction.FINGERPRINT} WHERE {condition}").fetchall()
+            expected = connection.execute(f"{tpch.FINGERPRINT} WHERE {condition}").fetchall()
         print(f"{what}: {process.seconds:.1f} s, peak {process.peak_bytes / MIB:.0f} MiB")
-        is_right = compaction.fingerprint(files) == expected and is_sorted(files)
+        is_right = tpch.fingerprint(files) == expected and is_sorted(files)
         verdict.expect("the output is sorted, and has the right rows", is_right)
         verdict.at_most("peak memory relative to --memory", process.peak_bytes / limit, 1.25)
 
@@ -195,8 +195,7 @@ def check_sort(landed: Landed, runs: int, scratch: Path, rows: object, verdict: 
     duckdb = sort_with_duckdb(landed, runs, scratch / "duckdb")
     print_times(f"Sort by {SORT_KEY}", [tarn, duckdb])
     is_right = all(
-        compaction.fingerprint(each.files) == rows and is_sorted(each.files)
-        for each in (tarn, duckdb)
+        tpch.fingerprint(each.files) == rows and is_sorted(each.files) for each in (tarn, duckdb)
     )
     verdict.expect("both outputs are sorted, and have the source's rows", is_right)
     verdict.at_most("sort time relative to DuckDB", tarn.best / duckdb.best, 1)
@@ -215,7 +214,7 @@ def check_z_order(landed: Landed, runs: int, scratch: Path, rows: object, verdic
     tarn = with_tarn(landed, runs, scratch / "z", *options)
     spark = z_order_with_spark(landed, runs)
     print_times(f"Z-order by {', '.join(CURVE_KEYS)}", [tarn, spark])
-    is_right = all(compaction.fingerprint(each.files) == rows for each in (tarn, spark))
+    is_right = all(tpch.fingerprint(each.files) == rows for each in (tarn, spark))
     verdict.expect("both outputs have the source's rows", is_right)
     verdict.at_least("z-order speed-up over Spark", spark.best / tarn.best, 3)
     verdict.at_most("files", len(tarn.files), CURVE_FILES)
@@ -233,8 +232,8 @@ def main() -> int:
     source = tpch.tables(options.scale)["lineitem"]
     verdict = Verdict()
     with harness.scratch_folder() as scratch:
-        landed = compaction.land(parts, scratch)
-        rows = compaction.fingerprint([source])
+        landed = compaction.keep(compaction.load(parts, scratch), scratch)
+        rows = tpch.fingerprint([source])
         harness.print_heading(
             f"TPC-H SF{options.scale:g} lineitem in {COMMITS} files, "
             f"zstd level {ZSTD_LEVEL}, {options.runs} runs"

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from bench.harness import CACHE, CORES, progress, scratch_folder
 
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
+FINGERPRINT = "SELECT count(*), sum(hash(*COLUMNS(*))) FROM lineitem"
 
 
 def _cached(name: str, generate: Callable[[Path], object]) -> Path:
@@ -43,6 +44,21 @@ def lineitem_parts(scale: float, parts: int) -> list[Path]:
             pq.write_table(rows.slice(start, end - start), out / f"{part:06}.parquet")
 
     return sorted(_cached(f"sf{scale:g}-lineitem-{parts}", split).iterdir())
+
+
+def generated_parts(scale: float, parts: int) -> list[Path]:
+    """The same in parts of about equal length, without holding it in memory."""
+    command = ["tpchgen-cli", f"--scale-factor={scale}", "--format=parquet", "--tables=lineitem"]
+    command += [f"--parts={parts}", "--output-dir"]
+    name = f"sf{scale:g}-generated-{parts}"
+    folder = _cached(name, lambda out: subprocess.run([*command, out], check=True))
+    return sorted(folder.rglob("*.parquet"))
+
+
+def fingerprint(lineitem: Sequence[Path]) -> object:
+    """Equal for the same rows in any order."""
+    with connect({"lineitem": lineitem}) as connection:
+        return connection.execute(FINGERPRINT).fetchall()
 
 
 def queries() -> dict[str, str]:
