@@ -78,7 +78,7 @@ tarn_layer(catalog USES uniform LINKS ${SQLITE_LIBRARY} ${POSTGRES_LIBRARY} ${JS
 tarn_layer(federation USES catalog LINKS ${JSON})
 tarn_layer(engine USES parquet LINKS ${DUCKDB_LIBRARY} ${ARROW})
 tarn_layer(maintenance USES catalog engine LINKS ${JSON})
-tarn_layer(ingest USES engine LINKS ${ARROW} ${JSON} ${ICONV_LIBRARY})
+tarn_layer(ingest USES engine LINKS ${ARROW} ${JSON} ${ICONV_LIBRARY} simdjson::simdjson)
 tarn_layer(pipeline USES catalog engine payload LINKS ${ARROW})
 tarn_layer(sql USES maintenance LINKS ${DUCKDB_LIBRARY})
 tarn_layer(service USES sql ingest pipeline federation

@@ -125,6 +125,12 @@ def test_bytes_that_the_named_encoding_forbids_are_refused(db):
     assert "in.csv" in message and "--encoding" in message
 
 
+def test_bad_byte_is_located_after_many_buffers_of_good_text(db):
+    db.sql("CREATE TABLE db.t (name string)")
+    content = ("name\n" + "Zürich 東京\n" * 50_000).encode() + b"caf\xe9\n"
+    assert "in.csv:50002: the text is not valid UTF-8" in refused(db, content)
+
+
 def test_bad_json_value_is_located(db):
     db.sql("CREATE TABLE db.t (id int, x int)")
     content = '{"id": 1, "x": 1}\n\n{"id": 2, "x": "oops"}\n'

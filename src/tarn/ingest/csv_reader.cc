@@ -45,7 +45,10 @@ class RowScanner {
     while (delimiter_ != ' ' && in_.Accept(' ')) value.text += ' ';
     if (const int64_t line = in_.line(); in_.Accept('"')) {
       value.text.clear();
-      for (int c = in_.Take(); c != '"' || in_.Accept('"'); c = in_.Take()) {
+      while (true) {
+        in_.TakeUntil('"', value.text);
+        const int c = in_.Take();
+        if (c == '"' && !in_.Accept('"')) break;
         if (c == TextCursor::kEnd) throw BadQuote(line, "a quoted value is never closed");
         value.text += static_cast<char>(c);
       }
@@ -55,7 +58,7 @@ class RowScanner {
         throw BadQuote(line, "there is text after the end of a quoted value");
       return;
     }
-    while (!EndsField(in_.Peek())) value.text += static_cast<char>(in_.Take());
+    in_.TakeUntil(static_cast<char>(delimiter_), value.text);
     if (value.text.empty()) value.kind = RawValue::kNull;
   }
 

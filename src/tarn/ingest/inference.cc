@@ -121,7 +121,9 @@ void ColumnEvidence::Add(const RawValue& value, const std::string& path, int64_t
   if (is_string) numbers[0].is_code = numbers[1].is_code = true;
 
   const auto day_first = with_point ? std::nullopt : ParseMoment(text, DateOrder::kDayFirst);
-  const auto month_first = with_point ? std::nullopt : ParseMoment(text, DateOrder::kMonthFirst);
+  const bool starts_with_year = std::ranges::all_of(text.substr(0, 4), IsDigit);
+  const auto month_first =
+      with_point || starts_with_year ? day_first : ParseMoment(text, DateOrder::kMonthFirst);
   if (day_first && month_first && day_first->seconds != month_first->seconds) note(unclear_date);
   if (day_first.has_value() != month_first.has_value()) shows_order[month_first ? 1 : 0] = true;
   if (const auto& either = day_first ? day_first : month_first;

@@ -8,6 +8,7 @@
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 #include <iconv.h>
+#include <simdjson.h>
 
 #include "tarn/base/text.h"
 #include "tarn/base/units.h"
@@ -47,6 +48,12 @@ iconv_t OpenConverter(const std::string& encoding) {
       .Hint("give an encoding such as utf-8, utf-16le, windows-1252 or shift_jis");
 }
 
+int64_t CountLines(std::string_view text) {
+  int64_t count = 0;
+  for (size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 }  // namespace
 
 void RequireEncoding(const std::string& encoding) { iconv_close(OpenConverter(encoding)); }
@@ -75,6 +82,11 @@ struct TextInput::State {
 
   // Leaves a letter that is not complete yet in `raw`.
   void Convert(bool has_more) {
+    if (EqualsIgnoreCase(encoding, "UTF-8") && simdjson::validate_utf8(raw)) {
+      text = std::exchange(raw, {});
+      line += CountLines(text);
+      return;
+    }
     text.resize(raw.size() * 4);
     char* in = raw.data();
     char* out = text.data();
@@ -84,7 +96,7 @@ struct TextInput::State {
                         (errno != EINVAL || !has_more);
     text.resize(text.size() - out_left);
     raw.erase(0, raw.size() - in_left);
-    line += std::ranges::count(text, '\n');
+    line += CountLines(text);
     if (failed)
       throw AtLine(
           path, line,

@@ -50,6 +50,18 @@ class TextCursor {
     if (c == '\n' || (c == '\r' && Peek() != '\n')) ++line_;
     return c;
   }
+  // Appends the bytes up to the next `stop` or line end, and leaves that.
+  void TakeUntil(char stop, std::string& out) {
+    while (Peek() != kEnd) {
+      size_t size = 0;
+      while (size < rest_.size() && rest_[size] != stop && rest_[size] != '\n' &&
+             rest_[size] != '\r')
+        ++size;
+      out += rest_.substr(0, size);
+      rest_.remove_prefix(size);
+      if (!rest_.empty()) return;
+    }
+  }
   bool Accept(char c) { return Peek() == static_cast<unsigned char>(c) && Take() != kEnd; }
   int64_t line() const { return line_; }
 
