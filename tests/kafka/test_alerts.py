@@ -39,6 +39,32 @@ def test_a_broken_contract_alerts_the_owner_once_and_is_resolved(flow, receiver)
     assert server.admin.get("/api/v1/alerts")["Alerts"] == []
 
 
+def test_a_table_needs_attention_while_its_pipeline_is_stopped(flow):
+    old, new = (flow.avro(record("R", amount=kind)) for kind in ("long", "string"))
+    flow.send(old({"amount": 1}), new({"amount": "two"}))
+    flow.tarn.sql("CREATE NAMESPACE db; CREATE TABLE db.other (id int)")
+    # Without a finding, the table with more small files comes first.
+    flow.tarn.sql("INSERT INTO db.other VALUES (1);" * 3)
+    flow.declare(format="avro", table="DB.t")
+    reader = flow.serve().principal("SELECT ON NAMESPACE db")
+
+    def ranking():
+        return [(row["Name"], row["Warnings"]) for row in reader.get("/api/v1/overview")["Tables"]]
+
+    wait_until(lambda: ranking() == [("db.t", 1), ("db.other", 0)], 120)
+    (finding,) = reader.get("/api/v1/datasets/db.t/health")["Findings"]
+    assert finding["Check"] == "pipeline"
+    assert "has changed from bigint to string" in finding["Message"]
+    assert finding["Remedy"].endswith("tarn pipeline resume p")
+    assert [table["Findings"] for table in reader.get("/api/v1/health")["Tables"]] == [
+        [],
+        [finding],
+    ]
+
+    flow.tarn.run("pipeline", "resume", "p", "--from", "2")
+    wait_until(lambda: ranking() == [("db.other", 0), ("db.t", 0)], 120)
+
+
 def test_bad_records_and_a_wrong_topic_go_to_their_owners(flow, receiver):
     flow.send({"id": 1}, b"not JSON", b"nor this")
     flow.declare(owner="payments")

@@ -41,7 +41,9 @@ export function Findings({ name, findings }: { name: string; findings: Finding[]
                 <p className="muted">{sentence(action?.Effect ?? advice)}</p>
               </div>
               {place && <a href={tableHref(name, place)}>See {place}</a>}
-              {Check === 'freshness' && <a href="#/pipelines">See pipelines</a>}
+              {(Check === 'freshness' || Check === 'pipeline') && (
+                <a href="#/pipelines">See pipelines</a>
+              )}
               {action &&
                 ((action.OnWarehouse ? isAdministrator : can(action.Privilege, name)) ? (
                   <button

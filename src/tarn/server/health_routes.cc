@@ -4,6 +4,7 @@
 #include "tarn/maintenance/tier_costs.h"
 #include "tarn/server/jobs.h"
 #include "tarn/server/route.h"
+#include "tarn/service/stopped_feeds.h"
 #include "tarn/storage/location.h"
 
 namespace tarn::server {
@@ -85,15 +86,17 @@ Json HealthJson(const TableName& table, const Health& health) {
 
 Reply DatasetHealth(Call& call) {
   const Job job = LookingJob(call);
+  const TableName& name = job.table()->name();
   // So that the overview agrees with what the caller is about to see.
-  call.services.survey.Forget(job.table()->name());
-  return HealthJson(job.table()->name(), Diagnose(job));
+  call.services.survey.Forget(name);
+  return HealthJson(name, StoppedFeeds(call.catalog).AddedTo(Diagnose(job), name));
 }
 
 // One table that cannot be read hides no other.
 Reply AllHealth(Call& call) {
   std::vector<Pointer> tables = call.catalog.names().AllTables(/*waits_for_listing=*/true);
   std::ranges::sort(tables, {}, &Pointer::name);
+  const StoppedFeeds feeds(call.catalog);
   Json all = Json::array();
   for (const Pointer& table : tables) {
     if (!call.caller().Has(Privilege::kSelect, table.name)) continue;
@@ -104,7 +107,7 @@ Reply AllHealth(Call& call) {
     } catch (const Error& error) {
       health.findings = {Unreadable(table.name, error)};
     }
-    all.push_back(HealthJson(table.name, health));
+    all.push_back(HealthJson(table.name, feeds.AddedTo(health, table.name)));
   }
   return Json{{"Tables", all}};
 }

@@ -1,6 +1,7 @@
 #include "tarn/service/survey.h"
 
 #include "tarn/maintenance/tier_costs.h"
+#include "tarn/service/stopped_feeds.h"
 
 namespace tarn {
 namespace {
@@ -61,6 +62,7 @@ Overview Survey::For(const Caller& caller) {
         return caller.Sees(Securable::Namespace(attached->name())) &&
                attached->AllTables(/*waits=*/false).is_pending;
       });
+  const StoppedFeeds feeds(catalog_.As(caller));
   auto stamps = Stamps();
   std::unique_lock lock(mutex_);
   NoticeChanges(std::move(stamps));
@@ -70,10 +72,15 @@ Overview Survey::For(const Caller& caller) {
   Overview overview{.pending = unlisted};
   for (const auto& [name, entry] : tables_) {
     if (!caller.Has(Privilege::kSelect, name)) continue;
-    if (entry.summary)
-      overview.tables.push_back(entry.summary);
-    else
+    if (!entry.summary) {
       ++overview.pending;
+    } else if (feeds.Affects(name)) {
+      const auto own = std::make_shared<TableSummary>(*entry.summary);
+      own->health = feeds.AddedTo(own->health, name);
+      overview.tables.push_back(own);
+    } else {
+      overview.tables.push_back(entry.summary);
+    }
   }
   return overview;
 }
