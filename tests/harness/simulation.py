@@ -30,5 +30,6 @@ class Result:
 
 def simulate(*arguments, executable=BUILD / "tarn_simulation"):
     command = [executable, *map(str, arguments)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=900)
+    # The limit only ends a hang. In a full run this gets just the CPU that other suites leave.
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=3600)
     return Result(done.returncode, done.stdout.splitlines())
