@@ -86,7 +86,7 @@ class Agenda {
     const double jitter = std::hash<std::string>()(fmt::format("{} {} {}", table_.id(),
                                                                NameOf(type), last ? last->id : 0)) %
                           1000 / 1000.0;
-    int64_t time_ms = now_ms_;
+    int64_t time_ms = 0;
     if (!last) {
       // Tables that were made together spread over half a period.
       const std::vector<Version> versions = table_.versions();
@@ -94,6 +94,9 @@ class Agenda {
                 Scaled(0.5 + jitter / 2, rate_ms);
     } else if (last->status == "succeeded") {
       time_ms = last->started_ms + Scaled(0.9 + jitter / 5, rate_ms);
+    } else {
+      // It failed or was cut off, and has been waiting ever since.
+      time_ms = std::min(last->started_ms, now_ms_);
     }
     // It gains as it waits, so that a busy table's compactions cannot hold it off.
     if (HasCome(time_ms))

@@ -101,6 +101,13 @@ TEST_F(Scheduling, KeepsItsRateThroughRestarts) {
   EXPECT_EQ(After(6 * kHourMs), Rows{"t retention succeeded"});
 }
 
+TEST_F(Scheduling, CompactionsDoNotHoldOffARunThatWasCutOff) {
+  Fill("t", 9);
+  OptimizerRun cut_off{.type = "retention", .status = "cancelled", .started_ms = clock_->NowMs()};
+  catalog_->optimizers().Save(*catalog_->LoadTable({"db", "t"}), cut_off);
+  EXPECT_EQ(After(kHourMs), (Rows{"t retention succeeded", "t compaction succeeded"}));
+}
+
 TEST_F(Scheduling, SpreadsTablesThatWereMadeTogether) {
   Keep(OptimizerType::kRetention);
   for (int i = 0; i < 40; ++i) Fill(fmt::format("t{}", i), 1);
