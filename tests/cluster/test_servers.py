@@ -270,6 +270,11 @@ class Load:
         wait_until(lambda: all(a > b for a, b in zip(progress(), start, strict=True)), 120)
 
 
+def has_expired_snapshots(tarn, table):
+    runs = tarn.json("optimizer", "runs", table, "--type", "retention")
+    return any(run["snapshots_expired"] for run in runs)
+
+
 def test_no_acknowledged_commit_or_record_is_lost_or_doubled_by_kills(s3_shared, flow_on, postgres):
     tarn, flow = s3_shared, flow_on(s3_shared)
     tarn.sql("CREATE DATABASE db; CREATE TABLE db.commits (n bigint)")
@@ -303,6 +308,7 @@ def test_no_acknowledged_commit_or_record_is_lost_or_doubled_by_kills(s3_shared,
             finally:
                 postgres.start()
             load.wait_for_progress(0, 1)
+            wait_until(lambda: has_expired_snapshots(tarn, "db.commits"), 120)
         finally:
             load.is_over.set()
         for worker in workers:
@@ -318,5 +324,3 @@ def test_no_acknowledged_commit_or_record_is_lost_or_doubled_by_kills(s3_shared,
     assert sorted(record["n"] for record in records) == list(range(load.produced))
     for table in ("db.commits", "db.t"):
         assert tarn.json("check", table, "--deep")["faults"] == []
-    runs = tarn.json("optimizer", "runs", "db.commits", "--type", "retention")
-    assert any(run["snapshots_expired"] for run in runs)
