@@ -16,6 +16,7 @@ import requests
 from harness import rest
 from harness.readers import delta_rows
 from harness.server import Server, wait_until
+from harness.tarn import Tarn
 from harness.upkeep import age
 
 
@@ -213,12 +214,15 @@ def test_a_server_that_is_killed_while_it_processes_loads_nothing_twice(db, kind
     "name",
     ["../../x.csv", "/etc/x.csv", "..", "a/b\\c.csv", "s3://b/k", "v9.metadata.json", "%2e%2e%2fé"],
 )
-def test_a_files_name_cannot_choose_where_it_is_stored(db, serve, name):
-    dataset = Dataset.create(serve().admin, "db.t")
-    before = set(db.directory.parent.rglob("*"))
+def test_a_files_name_cannot_choose_where_it_is_stored(tmp_path, serve, name):
+    # Deep enough that a name which climbs out still lands in a folder that only this test writes.
+    tarn = Tarn(tmp_path / "a" / "b" / "c")
+    tarn.sql("CREATE DATABASE db")
+    dataset = Dataset.create(serve(on=tarn).admin, "db.t")
+    before = set(tmp_path.rglob("*"))
     file = dataset.upload([1], name)
     uploads = dataset.folder / "_uploads"
-    assert set(db.directory.parent.rglob("*")) - before == {uploads, uploads / file}
+    assert set(tmp_path.rglob("*")) - before == {uploads, uploads / file}
     assert dataset.files()[file]["Name"] == name
 
 
