@@ -99,7 +99,9 @@ class ListingEntry final : public Entry {
     function.init_global =
         [](auto&,
            duckdb::TableFunctionInitInput& input) -> unique_ptr<duckdb::GlobalTableFunctionState> {
-      return make_uniq<State>(input.column_ids, input.bind_data->Cast<Bound>().listing->size());
+      const auto& data = input.bind_data->Cast<Bound>();
+      data.handover.Receive();
+      return make_uniq<State>(input.column_ids, data.listing->size());
     };
     function.init_local = [](auto&, auto&, auto*) -> unique_ptr<duckdb::LocalTableFunctionState> {
       return make_uniq<Batch>();
@@ -114,9 +116,17 @@ class ListingEntry final : public Entry {
   }
 
  private:
+  // TSan cannot see DuckDB hand an object to a worker. As the object's last member, this shows it
+  // that construction comes before whatever follows `Receive`.
+  struct Handover {
+    Handover() { made.store(true); }
+    void Receive() const { (void)made.load(); }
+    std::atomic<bool> made;
+  };
   struct Bound final : duckdb::TableFunctionData {
     explicit Bound(std::shared_ptr<const Listing> listing) : listing(std::move(listing)) {}
     std::shared_ptr<const Listing> listing;
+    Handover handover;
   };
   struct State final : duckdb::GlobalTableFunctionState {
     State(const duckdb::vector<duckdb::column_t>& chosen, size_t rows)
@@ -126,14 +136,16 @@ class ListingEntry final : public Entry {
     std::vector<size_t> columns;
     size_t batches;
     std::atomic<size_t> next = 0;
+    Handover handover;
   };
   struct Batch final : duckdb::LocalTableFunctionState {
     size_t number = 0;
   };
 
   static void Read(ClientContext&, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
-    const Listing& listing = *input.bind_data->Cast<Bound>().listing;
     auto& state = input.global_state->Cast<State>();
+    state.handover.Receive();
+    const Listing& listing = *input.bind_data->Cast<Bound>().listing;
     const size_t first =
         (input.local_state->Cast<Batch>().number = state.next++) * STANDARD_VECTOR_SIZE;
     size_t count = 0;
