@@ -26,6 +26,7 @@ dependencies:
   - fmt=12
   - indicators=2.3
   - libiconv=1
+  - libdeflate=1
   - zlib=1
   - zstd=1.5
   - aws-sdk-cpp=1.11

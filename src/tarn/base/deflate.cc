@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include "tarn/base/error.h"
@@ -56,8 +57,7 @@ bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
 std::string Gunzip(std::string_view bytes) { return Expand(bytes, MAX_WBITS + 16); }
 
-uint32_t Crc32(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
+// Unlike zlib, libdeflate uses the processor's instructions for this.
+uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
 }  // namespace tarn

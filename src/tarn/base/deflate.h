@@ -1,4 +1,4 @@
-// zlib, as Avro blocks, gzipped metadata and checksums need it.
+// Deflate and its CRC, as Avro blocks, gzipped metadata and checksums need them.
 #pragma once
 
 #include <cstdint>

@@ -2,11 +2,11 @@
 
 #include <arrow/io/memory.h>
 #include <parquet/column_page.h>
-#include <parquet/column_reader.h>
 
 #include "tarn/base/error.h"
 #include "tarn/base/units.h"
 #include "tarn/parquet/arrow_io.h"
+#include "tarn/parquet/checked_pages.h"
 
 namespace tarn {
 
@@ -17,16 +17,11 @@ std::optional<StoredPages> SplitPages(const Chunk& chunk, int64_t rows,
   constexpr int64_t kMostValues = 16'000'000;
   constexpr int64_t kLargestPage = 256 * kMiB;
   if ((repeats && chunk.pages.empty()) || chunk.values > kMostValues) return std::nullopt;
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  // Told that the pages are not compressed, the reader returns them as they are stored.
-  const auto reader =
-      parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(chunk.bytes),
-                                chunk.values, arrow::Compression::UNCOMPRESSED, properties, column);
+  CheckedPages reader(chunk, column);
   StoredPages pages;
   int64_t total_rows = 0;
   int64_t total_values = 0;
-  while (const auto page = reader->NextPage()) {
+  while (const auto page = reader.Next()) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       if (pages.dictionary || !pages.data.empty())
         throw Corrupt("a dictionary page is out of place");

@@ -12,6 +12,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/parquet/arrow_io.h"
+#include "tarn/parquet/checked_pages.h"
 #include "tarn/parquet/statistics.h"
 
 namespace tarn {
@@ -70,14 +71,11 @@ void CountEncodings(const parquet::ColumnChunkMetaData& metadata, Chunk& chunk) 
 // For a footer that lacks the counts, or the place of the dictionary: reads the page headers.
 void SurveyPages(const parquet::ColumnDescriptor& column, Chunk& chunk) {
   chunk.dictionary_encodings = chunk.data_encodings = {};
-  const auto input = std::make_shared<arrow::io::BufferReader>(chunk.bytes);
-  const auto pages =
-      parquet::PageReader::Open(input, chunk.values, arrow::Compression::UNCOMPRESSED,
-                                parquet::default_reader_properties(), column);
-  while (const auto page = pages->NextPage()) {
+  CheckedPages pages(chunk, column);
+  while (const auto page = pages.Next()) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       ++chunk.dictionary_encodings[static_cast<parquet::DictionaryPage&>(*page).encoding()];
-      chunk.data_offset = Check(input->Tell());
+      chunk.data_offset = pages.position();
     } else {
       ++chunk.data_encodings[static_cast<parquet::DataPage&>(*page).encoding()];
     }
@@ -85,12 +83,7 @@ void SurveyPages(const parquet::ColumnDescriptor& column, Chunk& chunk) {
 }
 
 void VerifyChunk(const Chunk& chunk, const parquet::ColumnDescriptor& column) {
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  const auto pages =
-      parquet::PageReader::Open(std::make_shared<arrow::io::BufferReader>(chunk.bytes),
-                                chunk.values, arrow::Compression::UNCOMPRESSED, properties, column);
-  while (pages->NextPage()) {
+  for (CheckedPages pages(chunk, column); pages.Next();) {
   }
 }
 
