@@ -26,6 +26,8 @@ arrow::Compression::type CodecOf(const Properties& properties) {
 }
 
 std::shared_ptr<parquet::WriterProperties> WriterPropertiesOf(const Properties& properties) {
+  // A page that ends inside one of DuckDB's vectors takes its scan off the fast path.
+  constexpr int64_t kPageRows = 10 * int64_t{2048};
   parquet::WriterProperties::Builder builder;
   const auto codec = CodecOf(properties);
   builder.compression(codec)
@@ -33,6 +35,7 @@ std::shared_ptr<parquet::WriterProperties> WriterPropertiesOf(const Properties& 
       ->enable_write_page_index()
       ->enable_page_checksum()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+      ->max_rows_per_page(kPageRows)
       ->max_row_group_length(INT64_MAX);
   if (arrow::util::Codec::SupportsCompressionLevel(codec)) {
     const int64_t level =
