@@ -110,6 +110,16 @@ def test_large_row_groups_are_copied_byte_for_byte(tarn):
         assert copied.count(Path(path).read_bytes()[start:][: chunk.total_compressed_size]) == 1
 
 
+def test_a_large_file_keeps_no_blocks_beyond_its_end(tarn):
+    noise = "INSERT INTO db.t SELECT (hash(range) >> 1)::bigint FROM range(700000)"
+    tarn.sql(f"CREATE DATABASE db; CREATE TABLE db.t (n bigint); {noise}; {noise}")
+    tarn.run("optimize", "db.t")
+    (output,) = metadata.data_files(tarn, "db.t")
+    stored = Path(output["file_path"]).stat()
+    assert stored.st_size > 10_000_000
+    assert stored.st_blocks * 512 < stored.st_size + 1_000_000
+
+
 def test_each_input_goes_the_cheapest_way_and_the_report_adds_up(tarn):
     rows = land(tarn, Case(large, [], sizes=(100_000, 3000, 3000, 10, 10)).batches())
     sizes = {}

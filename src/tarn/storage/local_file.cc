@@ -51,6 +51,10 @@ void LocalFile::Write(std::string_view bytes) const {
   }
 }
 
+void LocalFile::Truncate(int64_t size) const {
+  if (ftruncate(descriptor_, size) != 0) throw SystemError("write", path_);
+}
+
 void LocalFile::Sync() const {
   if (fsync(descriptor_) != 0) throw SystemError("sync", path_);
 }

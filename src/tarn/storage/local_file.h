@@ -29,6 +29,7 @@ class LocalFile {
   void ReadAt(int64_t offset, int64_t length, void* out) const;
   void Write(std::string_view bytes) const;
 
+  void Truncate(int64_t size) const;
   void Sync() const;
 
  private:

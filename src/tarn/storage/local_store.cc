@@ -63,6 +63,7 @@ class LocalWriter final : public ObjectWriter {
 
   void Close() override {
     Write(buffer_);
+    if (started_ > 0) file_.Truncate(written_);  // Gives back what was reserved and not filled.
     file_.Sync();
     SyncParent(file_.path());
     closed_ = true;
@@ -70,15 +71,17 @@ class LocalWriter final : public ObjectWriter {
 
  private:
   static constexpr size_t kBufferSize = 64 * kKiB;
+  static constexpr int64_t kStride = 4 * kMiB;
 
   void Write(std::string_view bytes) {
     file_.Write(bytes);
     written_ += std::ssize(bytes);
-    // Start the disk early, so that Close() does not wait for the whole file. Only a hint.
-    if (written_ - started_ >= 4 * kMiB) {
-      sync_file_range(file_.descriptor(), started_, written_ - started_, SYNC_FILE_RANGE_WRITE);
-      started_ = written_;
-    }
+    if (written_ - started_ < kStride) return;
+    // Two hints, which may fail. Starting the disk early spares Close() a wait for the whole file,
+    // and reserving blocks in bulk spares each write the file system's accounting.
+    sync_file_range(file_.descriptor(), started_, written_ - started_, SYNC_FILE_RANGE_WRITE);
+    fallocate(file_.descriptor(), FALLOC_FL_KEEP_SIZE, written_, 2 * kStride);
+    started_ = written_;
   }
 
   LocalFile file_;
