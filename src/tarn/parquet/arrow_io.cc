@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <arrow/buffer.h>
+#include <arrow/memory_pool.h>
 
 #include "tarn/base/error.h"
 
@@ -29,7 +30,9 @@ class Input final : public arrow::io::RandomAccessFile {
     return length;
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t length) override {
-    std::shared_ptr buffer = Check(arrow::AllocateBuffer(Available(position_, length)));
+    // Arrow's own allocator would clear a huge page for each size, which a short splice feels.
+    std::shared_ptr buffer =
+        Check(arrow::AllocateBuffer(Available(position_, length), arrow::system_memory_pool()));
     Check(Read(buffer->size(), buffer->mutable_data()));
     return buffer;
   }
