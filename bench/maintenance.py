@@ -204,13 +204,15 @@ def check_sort(landed: Landed, runs: int, scratch: Path, rows: object, verdict: 
 def check_z_order(landed: Landed, runs: int, scratch: Path, rows: object, verdict: Verdict) -> None:
     progress("z-ordering")
     options = ("--strategy", "z-order", "--by", ",".join(CURVE_KEYS))
-    # The output's size depends on its order, so the target that gives 64 files is found by trying.
-    target = sum(map(os.path.getsize, landed.files)) // CURVE_FILES
+    # The output's size depends on its order, so the target is found by trying. The same target may
+    # give one file more in a later run.
+    wanted = CURVE_FILES - 1
+    target = sum(map(os.path.getsize, landed.files)) // wanted
     for _ in range(4):
         files = with_tarn(with_target(landed, target), 1, scratch / "z", *options).files
-        if len(files) == CURVE_FILES:
+        if len(files) == wanted:
             break
-        target = target * len(files) // CURVE_FILES
+        target = target * len(files) // wanted
     tarn = with_tarn(landed, runs, scratch / "z", *options)
     spark = z_order_with_spark(landed, runs)
     print_times(f"Z-order by {', '.join(CURVE_KEYS)}", [tarn, spark])
