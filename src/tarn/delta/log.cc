@@ -256,6 +256,10 @@ History Log::HistoryUpTo(int64_t version) {
   // A clean-up that was cut off may have taken a version's checkpoint and left its commit.
   if (!history.first_checkpoint.empty() && !store_->Stat(history.first_checkpoint))
     first_ms.reset();
+  // A history that ended before its first checkpoint took its own end for that.
+  if (first_ms && history.first_replayable == history.events.back()->version.id &&
+      history.first_replayable < version)
+    first_ms.reset();
   if (!first_ms || first_ms != known_stamp) history = {};
   if (history.events.empty() || history.events.back()->version.id < version) {
     Extend(history, ListFrom(history.events.empty() ? 0 : history.events.back()->version.id + 1),

@@ -1,3 +1,4 @@
+#include "tarn/delta/log.h"
 #include "tarn/maintenance/erase.h"
 #include "unit/support/warehouse_test.h"
 
@@ -53,6 +54,18 @@ TEST_P(DeltaCommit, AVersionRememberedFromBeforeAnErasureMisleadsNoVacuum) {
   EXPECT_EQ(Sql("SELECT count(*) FROM db.t VERSION AS OF " + erased), Rows{"3"});
   Sql("VACUUM db.t RETAIN 0 HOURS FORCE");
   EXPECT_EQ(Ids(), (Rows{"2", "5", "11", "12"}));
+}
+
+TEST_P(DeltaCommit, AHistoryThatEndedAtAnErasedVersionFindsTheCheckpointAfterIt) {
+  Job job(engine_, *catalog_, {"db", "t"}, Privilege::kManage);
+  const std::string location = job.table()->location();
+  Erase(job, {.where = "id = 1"});
+  delta::Log fresh(store_, location);
+  const int64_t latest = fresh.Latest()->version;
+  const int64_t replayable = fresh.HistoryUpTo(latest).first_replayable;
+  delta::Log overtaken(store_, location);
+  overtaken.HistoryUpTo(replayable - 1);
+  EXPECT_EQ(overtaken.HistoryUpTo(latest).first_replayable, replayable);
 }
 
 TEST_P(DeltaCommit, KeepsItsFilesIfItCannotTell) {
