@@ -5,6 +5,7 @@
 
 #include "tarn/base/deflate.h"
 #include "tarn/parquet/arrow_io.h"
+#include "tarn/parquet/varint.h"
 
 namespace tarn {
 namespace {
@@ -28,12 +29,9 @@ std::optional<uint32_t> StatedChecksum(std::string_view header) {
   for (int field = 1; field <= 4; ++field) {
     if (!header.starts_with(kNextFieldIsInt32)) return std::nullopt;
     header.remove_prefix(1);
-    zigzag = 0;
-    for (uint32_t shift = 0, byte = 0x80; byte >= 0x80; shift += 7, header.remove_prefix(1)) {
-      if (header.empty() || shift > 28) return std::nullopt;
-      byte = static_cast<uint8_t>(header[0]);
-      zigzag |= (byte & 0x7f) << shift;
-    }
+    const auto number = TakeVarint(header);
+    if (!number) return std::nullopt;
+    zigzag = static_cast<uint32_t>(*number);
   }
   return (zigzag >> 1) ^ -(zigzag & 1);
 }

@@ -5,20 +5,10 @@
 
 #include "tarn/base/bytes.h"
 #include "tarn/base/error.h"
+#include "tarn/parquet/varint.h"
 
 namespace tarn {
 namespace {
-
-uint64_t TakeVarint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 35 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  throw Corrupt("a page ends before its values do");
-}
 
 void PutVarint(uint64_t value, std::string& out) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
@@ -75,7 +65,9 @@ void Pack(std::span<const uint32_t> values, int width, std::string& out) {
 void DecodeRle(std::string_view bytes, int bit_width, std::span<uint32_t> values) {
   if (bit_width < 0 || bit_width > 32) throw Corrupt("a page has values of {} bits", bit_width);
   while (!values.empty()) {
-    const uint64_t header = TakeVarint(bytes);
+    const auto taken = TakeVarint(bytes);
+    if (!taken) throw Corrupt("a page ends before its values do");
+    const uint64_t header = *taken;
     const bool packed = (header & 1) != 0;
     const auto run =
         values.first(std::min<uint64_t>(values.size(), (header >> 1) * (packed ? 8 : 1)));
